@@ -1,0 +1,15 @@
+//! The vocabulary of a diagnosis. Internal to whyoom: only its JSON form is stable.
+//!
+//! Saved diagnoses are read back, so every field outside the first schema needs a default.
+
+mod census;
+mod diagnosis;
+mod holder;
+mod series;
+mod units;
+
+pub use census::{Census, ClassCount, CohortCount, HolderCount};
+pub use diagnosis::{Area, Category, Citation, Confidence, Diagnosis, Evidence, Finding, SCHEMA, Verdict};
+pub use holder::{Frees, Holder, Remedy, Step};
+pub use series::{Axis, Line, Point, Series, Unit};
+pub use units::{Bytes, Count, counted};
