@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Census, Frees, Holder, Series};
+use crate::{Budget, Census, Frees, Holder, Series};
 
 /// The version of the JSON form of a [`Diagnosis`].
 pub const SCHEMA: u32 = 1;
@@ -23,6 +23,8 @@ pub struct Diagnosis {
     /// One per heap dump, oldest first. It lets a saved diagnosis stand in for its dumps.
     #[serde(default)]
     pub dumps: Vec<Census>,
+    #[serde(default)]
+    pub budget: Option<Budget>,
 }
 
 impl Diagnosis {
@@ -36,6 +38,7 @@ impl Diagnosis {
             evidence: Vec::new(),
             series: Vec::new(),
             dumps: Vec::new(),
+            budget: None,
         }
     }
 }

@@ -2,12 +2,14 @@
 //!
 //! Saved diagnoses are read back, so every field outside the first schema needs a default.
 
+mod budget;
 mod census;
 mod diagnosis;
 mod holder;
 mod series;
 mod units;
 
+pub use budget::{Budget, BudgetPart};
 pub use census::{Census, ClassCount, CohortCount, HolderCount};
 pub use diagnosis::{Area, Category, Citation, Confidence, Diagnosis, Evidence, Finding, SCHEMA, Verdict};
 pub use holder::{Frees, Holder, Remedy, Step};

@@ -1,0 +1,12 @@
+use std::io;
+use std::path::PathBuf;
+
+/// Why there is no answer. Each message is complete, cause included.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    /// A file that cannot serve as evidence. `why` continues a sentence that starts with its name.
+    #[error("{name} {why}")]
+    Unusable { name: String, why: String },
+}
