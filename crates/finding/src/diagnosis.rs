@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Budget, Census, Frees, Holder, Series};
+use crate::{Budget, Census, Frees, Holder, Series, Sweep};
 
 /// The version of the JSON form of a [`Diagnosis`].
 pub const SCHEMA: u32 = 1;
@@ -23,6 +23,9 @@ pub struct Diagnosis {
     /// One per heap dump, oldest first. It lets a saved diagnosis stand in for its dumps.
     #[serde(default)]
     pub dumps: Vec<Census>,
+    /// The runs and the heatmap, when the evidence has Bazel trace profiles.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<Sweep>,
     #[serde(default)]
     pub budget: Option<Budget>,
 }
@@ -38,6 +41,7 @@ impl Diagnosis {
             evidence: Vec::new(),
             series: Vec::new(),
             dumps: Vec::new(),
+            sweep: None,
             budget: None,
         }
     }

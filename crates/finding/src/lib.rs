@@ -7,6 +7,7 @@ mod census;
 mod diagnosis;
 mod holder;
 mod series;
+mod sweep;
 mod units;
 
 pub use budget::{Budget, BudgetPart};
@@ -14,4 +15,5 @@ pub use census::{Census, ClassCount, CohortCount, HolderCount};
 pub use diagnosis::{Area, Category, Citation, Confidence, Diagnosis, Evidence, Finding, SCHEMA, Verdict};
 pub use holder::{Frees, Holder, Remedy, Step};
 pub use series::{Axis, Line, Point, Series, Unit};
+pub use sweep::{HeatCell, HeatRow, Sweep, SweepRun, TimeBand};
 pub use units::{Bytes, Count, counted};
