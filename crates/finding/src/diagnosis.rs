@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Budget, Census, Frees, Holder, Series, Sweep};
+use crate::{Budget, Census, DominatorNode, Frees, Holder, Series, Sweep};
 
 /// The version of the JSON form of a [`Diagnosis`].
 pub const SCHEMA: u32 = 1;
@@ -26,6 +26,9 @@ pub struct Diagnosis {
     /// The runs and the heatmap, when the evidence has Bazel trace profiles.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sweep: Option<Sweep>,
+    /// What retains the heap of the latest dump.
+    #[serde(default)]
+    pub dominators: Option<DominatorNode>,
     #[serde(default)]
     pub budget: Option<Budget>,
 }
@@ -42,6 +45,7 @@ impl Diagnosis {
             series: Vec::new(),
             dumps: Vec::new(),
             sweep: None,
+            dominators: None,
             budget: None,
         }
     }

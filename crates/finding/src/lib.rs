@@ -5,6 +5,7 @@
 mod budget;
 mod census;
 mod diagnosis;
+mod dominators;
 mod holder;
 mod series;
 mod sweep;
@@ -13,6 +14,7 @@ mod units;
 pub use budget::{Budget, BudgetPart};
 pub use census::{Census, ClassCount, CohortCount, HolderCount};
 pub use diagnosis::{Area, Category, Citation, Confidence, Diagnosis, Evidence, Finding, SCHEMA, Verdict};
+pub use dominators::DominatorNode;
 pub use holder::{Frees, Holder, Remedy, Step};
 pub use series::{Axis, Line, Point, Series, Unit};
 pub use sweep::{HeatCell, HeatRow, Sweep, SweepRun, TimeBand};

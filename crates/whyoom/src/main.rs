@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    whyoom::run(std::env::args_os().collect())
+}

@@ -1,0 +1,98 @@
+//! The phrases that text, Markdown and HTML have in common.
+
+use finding::{Area, Bytes, Category, Citation, Finding, Frees, Remedy, Step, Verdict, counted};
+
+pub fn category(category: Category) -> &'static str {
+    match category {
+        Category::Leak => "LEAK",
+        Category::Undersized => "UNDERSIZED",
+        Category::Spike => "SPIKE",
+        Category::OsMemory => "OS MEMORY",
+        Category::Healthy => "HEALTHY",
+        Category::Undetermined => "UNDETERMINED",
+    }
+}
+
+/// `LEAK in metaspace`.
+pub fn verdict(verdict: &Verdict) -> String {
+    let place = match verdict.area {
+        None => "",
+        Some(Area::Heap) => " in the heap",
+        Some(Area::Metaspace) => " in metaspace",
+        Some(Area::Direct) => " in direct memory",
+        Some(Area::Threads) => " in threads",
+        Some(Area::CodeCache) => " in the code cache",
+        Some(Area::Native) => " in native memory",
+        Some(Area::SizeLimit) => " at a size limit",
+        Some(Area::Killed) => " (killed)",
+    };
+    format!("{}{place}", category(verdict.category))
+}
+
+pub fn remedy(remedy: Remedy) -> &'static str {
+    match remedy {
+        Remedy::ClearField => "clear the field",
+        Remedy::EmptyContainer => "remove its entries",
+        Remedy::RemoveThreadLocal => "call ThreadLocal.remove()",
+        Remedy::EndThread => "end the thread",
+        Remedy::ReturnFromFrame => "held until the method returns",
+        Remedy::RunFinalizers => "let the finalizers run",
+        Remedy::ReleaseRoot => "release the GC root",
+    }
+}
+
+/// The sentence above a finding's holders.
+pub fn held_by(finding: &Finding) -> Option<String> {
+    match finding.holders.len() {
+        0 => None,
+        _ if finding.frees.is_none() => Some("Held by:".to_owned()),
+        1 => Some("Held by one reference:".to_owned()),
+        2 => Some("Held by two references. Both must go:".to_owned()),
+        many => Some(format!("Held by {many} references. All must go:")),
+    }
+}
+
+/// `Releasing both frees 60 loaders, 60 classes and 163 KiB of heap.`
+pub fn frees(finding: &Finding) -> Option<String> {
+    let them = match finding.holders.len() {
+        0 | 1 => "it",
+        2 => "both",
+        _ => "them all",
+    };
+    Some(format!("Releasing {them} frees {}.", amounts(&finding.frees?)))
+}
+
+/// `60 loaders, 60 classes and 163 KiB of heap (900 objects)`.
+pub fn amounts(frees: &Frees) -> String {
+    let counts = [(frees.threads, "thread"), (frees.loaders, "loader"), (frees.classes, "class")];
+    let mut parts: Vec<String> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| counted(*n, noun)).collect();
+    if frees.native_bytes > 0 {
+        parts.push(format!("{} of native memory", Bytes(frees.native_bytes)));
+    }
+    let heap = format!("{} of heap ({})", Bytes(frees.bytes), counted(frees.objects, "object"));
+    match parts.is_empty() {
+        true if frees.bytes == 0 => "nothing".to_owned(),
+        true => heap,
+        false => format!("{} and {heap}", parts.join(", ")),
+    }
+}
+
+/// One line of a path: `Cache.entries -> java.util.HashMap 0x7f00`.
+pub fn step(step: &Step) -> String {
+    let repeats =
+        if step.repeats > 0 { format!(" (and {} like it)", counted(step.repeats, "step")) } else { String::new() };
+    let mark = if step.holder { "  <- cut here" } else { "" };
+    format!("{} -> {} {}{repeats}{mark}", step.reference, step.class, step.address)
+}
+
+/// Splits a sentence at backticks. The flag says whether a piece was between two.
+pub fn spans(sentence: &str) -> impl Iterator<Item = (bool, &str)> {
+    let pieces = sentence.matches('`').count() / 2 * 2 + 1;
+    sentence.splitn(pieces, '`').enumerate().map(|(index, piece)| (index % 2 == 1, piece))
+}
+
+/// `gc.log:12`. A long path is cut to its last part unless it is wanted `whole`.
+pub fn place(citation: &Citation, whole: bool) -> String {
+    let last_part = citation.file.rsplit(['/', '\\']).next().filter(|_| !whole && citation.file.len() > 30);
+    format!("{}:{}", last_part.unwrap_or(&citation.file), citation.line)
+}
