@@ -9,6 +9,7 @@ mod dominators;
 mod holder;
 mod series;
 mod sweep;
+pub mod trend;
 mod units;
 
 pub use budget::{Budget, BudgetPart};
