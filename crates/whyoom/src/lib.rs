@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+pub mod html;
 pub mod output;
 pub mod render;
 pub mod term;

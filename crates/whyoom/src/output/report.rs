@@ -6,12 +6,15 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use finding::{Category, Diagnosis};
 
 use super::{ClosedPipe, Destination, extension, json};
-use crate::render;
+use crate::{html, render};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Text,
     Json,
+    #[value(alias = "md")]
+    Markdown,
+    Html,
 }
 
 // The flags of a command that ends in a diagnosis. A doc comment would replace the command's help.
@@ -41,6 +44,8 @@ impl Report {
     pub fn open(&self, inputs: &[PathBuf]) -> Result<Reporter> {
         let implied = match extension(self.output.as_deref()).as_str() {
             "json" => Format::Json,
+            "md" | "markdown" => Format::Markdown,
+            "html" | "htm" => Format::Html,
             _ => Format::Text,
         };
         Ok(Reporter {
@@ -65,6 +70,8 @@ impl Reporter {
         let written = self.destination.write(&match self.format {
             Format::Text => render::text(diagnosis, self.verbose),
             Format::Json => json(diagnosis)?,
+            Format::Markdown => render::markdown(diagnosis, self.verbose),
+            Format::Html => html::report(diagnosis),
         });
         match written {
             // A reader that left early does not excuse a failing verdict.

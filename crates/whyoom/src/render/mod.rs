@@ -1,5 +1,6 @@
 //! A diagnosis as text and as Markdown, and the wording that every format shares.
 
+mod markdown;
 pub mod plot;
 mod screen;
 mod text;
@@ -7,6 +8,7 @@ pub mod words;
 
 use finding::Category;
 
+pub use markdown::markdown;
 pub use text::text;
 
 /// Whether a file that begins so was rendered here. A saved JSON diagnosis is evidence, and does not count.

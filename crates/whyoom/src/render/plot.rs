@@ -48,11 +48,14 @@ impl<'a> Plot<'a> {
         self.series.trend.map(|line| line.intercept + line.slope * x).filter(|y| y.is_finite())
     }
 
+    /// The `x` that is labelled zero. Times since 1970 mean less to a reader than the time since the first point.
+    pub fn origin(&self) -> f64 {
+        if self.series.axis == Axis::Seconds && self.first.x > 1e9 { self.first.x } else { 0.0 }
+    }
+
     pub fn x_label(&self, x: f64) -> String {
         match self.series.axis {
-            // Times since 1970 mean little to a reader; the time since the first point does.
-            Axis::Seconds if self.first.x > 1e9 => duration(x - self.first.x),
-            Axis::Seconds => duration(x),
+            Axis::Seconds => duration(x - self.origin()),
             Axis::Ordinal => format!("#{x:.0}"),
             Axis::Bytes => Bytes(x as u64).to_string(),
         }
@@ -82,7 +85,7 @@ impl<'a> Plot<'a> {
     }
 }
 
-/// `0.4 s`, `12 min`, `3.5 h`, `4.0 days`.
+/// `0.4 s`, `12 min`, `3.5 h`, `4 days`.
 pub fn duration(seconds: f64) -> String {
     let (value, unit) = match seconds {
         ..120.0 => (seconds, "s"),
@@ -90,5 +93,7 @@ pub fn duration(seconds: f64) -> String {
         ..172_800.0 => (seconds / 3600.0, "h"),
         _ => (seconds / 86_400.0, "days"),
     };
-    format!("{value:.*} {unit}", usize::from(value != 0.0 && value < 9.95))
+    let decimals = if value < 1.0 { 3 } else { i32::from(value < 100.0) };
+    let scale = 10f64.powi(decimals);
+    format!("{} {unit}", (value * scale).round() / scale)
 }

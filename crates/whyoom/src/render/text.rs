@@ -70,7 +70,7 @@ impl Page {
         };
         let label = paint(style, words::verdict(verdict) + ":");
         let lines = |headline: &str| wrap(&format!("{label} {}", paint(BOLD, headline)), COLUMNS);
-        let headline = safe(&verdict.headline);
+        let headline = safe(verdict.headline.trim());
         self.screen.paragraph();
         self.screen.add_or(ESSENTIAL, lines(&headline), lines(&clip(&headline, 160)));
     }
@@ -84,7 +84,7 @@ impl Page {
         }
         let lead = if index == 0 { "  " } else { "  Also: " };
         if index > 0 || !same_sentence(&finding.title, &verdict.headline) {
-            let title = format!("{} ({})", finding.title.trim_end_matches('.'), finding.confidence.name());
+            let title = words::title(finding);
             let short = format!("{lead}{}", clip(&safe(&title), COLUMNS - lead.len()));
             self.screen.add_or(ESSENTIAL + 1, hang(lead, BOLD, &title), vec![short]);
         }
@@ -93,7 +93,7 @@ impl Page {
             self.screen.add(DETAIL + later + at * LATER, hang("  - ", DIM, detail));
         }
         for (at, citation) in self.listed(&finding.citations, 4) {
-            self.screen.add(CITATION + later + at * LATER, vec![cited(citation, self.verbose)]);
+            self.screen.add(CITATION + later + at * LATER, cited(citation, self.verbose));
         }
     }
 
@@ -131,7 +131,7 @@ impl Page {
     }
 
     fn remarks(&mut self, diagnosis: &Diagnosis) {
-        let lead = if diagnosis.verdict.category == Category::Healthy { "  " } else { "  Not the cause: " };
+        let lead = &format!("  {}: ", words::cleared(&diagnosis.verdict));
         self.screen.paragraph();
         for (at, sentence) in self.listed(&diagnosis.cleared, LISTED) {
             self.screen.add(CLEARED + at * LATER, hang(lead, DIM, sentence));
@@ -144,7 +144,7 @@ impl Page {
     fn evidence(&mut self, diagnosis: &Diagnosis) {
         self.screen.paragraph();
         for (at, evidence) in diagnosis.evidence.iter().enumerate() {
-            let sentence = format!("{} ({}): {}", evidence.file, evidence.kind, evidence.summary);
+            let sentence = words::evidence(evidence);
             self.screen.add(ALWAYS, hang(if at == 0 { "  Evidence: " } else { "            " }, BOLD, &sentence));
         }
     }
@@ -202,9 +202,19 @@ fn holder_lines(number: usize, holder: &Holder, verbose: bool) -> (String, Vec<S
     (name, rest)
 }
 
-fn cited(citation: &Citation, verbose: bool) -> String {
-    let place = safe(&words::place(citation, verbose));
-    let text = safe(&citation.text.trim().replace('\t', " "));
-    let room = if verbose { usize::MAX } else { COLUMNS.saturating_sub(width(&place) + 6).max(20) };
-    format!("    {}  {}", paint(DIM, place), clip(&text, room))
+/// A line of a log behind its place, on at most two lines unless `verbose`.
+fn cited(citation: &Citation, verbose: bool) -> Vec<String> {
+    let (place, quote) = (safe(&words::place(citation, verbose)), safe(&words::quote(citation)));
+    if verbose {
+        return vec![format!("    {}  {quote}", paint(DIM, place))];
+    }
+    let place = clip(&place, 60);
+    let room = COLUMNS - 6 - width(&place);
+    let lines = wrap(&quote, room);
+    let Some((first, rest)) = lines.split_first() else { return Vec::new() };
+    let mut shown = vec![format!("    {}  {}", paint(DIM, &place), clip(first, room))];
+    if !rest.is_empty() {
+        shown.push(" ".repeat(COLUMNS - room) + &clip(&rest.join(" "), room));
+    }
+    shown
 }

@@ -1,6 +1,6 @@
 //! The phrases that text, Markdown and HTML have in common.
 
-use finding::{Area, Bytes, Category, Citation, Finding, Frees, Remedy, Step, Verdict, counted};
+use finding::{Area, Bytes, Category, Citation, Evidence, Finding, Frees, Remedy, Step, Verdict, counted};
 
 pub fn category(category: Category) -> &'static str {
     match category {
@@ -95,4 +95,23 @@ pub fn spans(sentence: &str) -> impl Iterator<Item = (bool, &str)> {
 pub fn place(citation: &Citation, whole: bool) -> String {
     let last_part = citation.file.rsplit(['/', '\\']).next().filter(|_| !whole && citation.file.len() > 30);
     format!("{}:{}", last_part.unwrap_or(&citation.file), citation.line)
+}
+
+/// The text of a cited line, on one line.
+pub fn quote(citation: &Citation) -> String {
+    citation.text.trim().replace('\t', " ")
+}
+
+/// `60 class loaders that should be gone (likely)`.
+pub fn title(finding: &Finding) -> String {
+    format!("{} ({})", finding.title.trim_end_matches('.'), finding.confidence.name())
+}
+
+/// The heading of what looks guilty and is not.
+pub fn cleared(verdict: &Verdict) -> &'static str {
+    if verdict.category == Category::Healthy { "No concern" } else { "Not the cause" }
+}
+
+pub fn evidence(evidence: &Evidence) -> String {
+    format!("{} ({}): {}", evidence.file, evidence.kind, evidence.summary)
 }
