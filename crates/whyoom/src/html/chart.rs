@@ -94,8 +94,12 @@ fn decimal_step(span: f64) -> f64 {
 }
 
 fn time_step(span: f64) -> f64 {
-    let unit = [86_400.0, 3600.0, 60.0].into_iter().find(|unit| span >= 3.0 * unit).unwrap_or(1.0);
-    decimal_step(span / unit) * unit
+    let minutes = [0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 60.0, 120.0, 180.0, 360.0, 720.0];
+    match minutes.map(|minutes| minutes * 60.0).into_iter().find(|step| step * 5.0 >= span) {
+        _ if span <= 50.0 => decimal_step(span),
+        Some(step) => step,
+        None => decimal_step(span / 86_400.0) * 86_400.0,
+    }
 }
 
 fn data(plot: &Plot, crashes: &[Point]) -> Markup {

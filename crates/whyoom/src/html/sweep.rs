@@ -15,11 +15,12 @@ pub fn heatmaps(sweep: &Sweep, room: Room) -> Markup {
         let name = run.heap_limit.map_or_else(|| room.text(&run.name), |limit| Bytes(limit).to_string());
         if run.crashed { name + " ✕" } else { name }
     });
-    let bands = room.first(&sweep.before_crash).iter().map(|band| format!("−{}", duration(band.from)));
+    let bands =
+        room.first(&sweep.before_crash).iter().map(|band| format!("{} to {}", duration(band.from), duration(band.to)));
     let rows = room.first(&sweep.functions[..sweep.functions.len().min(FUNCTIONS)]);
     html! {
         (heatmap("Time in each run (✕ crashed)", runs.collect(), rows, |row| &row.by_run, room))
-        (heatmap("Time as the crash nears", bands.collect(), rows, |row| &row.before_crash, room))
+        (heatmap("Time in the crashed runs, by how long before the crash", bands.collect(), rows, |row| &row.before_crash, room))
     }
 }
 

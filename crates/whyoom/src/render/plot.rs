@@ -89,7 +89,7 @@ impl<'a> Plot<'a> {
 pub fn duration(seconds: f64) -> String {
     let (value, unit) = match seconds {
         ..120.0 => (seconds, "s"),
-        ..7200.0 => (seconds / 60.0, "min"),
+        ..3600.0 => (seconds / 60.0, "min"),
         ..172_800.0 => (seconds / 3600.0, "h"),
         _ => (seconds / 86_400.0, "days"),
     };

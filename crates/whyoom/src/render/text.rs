@@ -1,7 +1,7 @@
 //! A diagnosis for the terminal.
 
 use anstyle::Style;
-use finding::{Category, Citation, Diagnosis, Finding, Holder, Verdict, counted};
+use finding::{Category, Citation, Confidence, Diagnosis, Finding, Holder, Verdict, counted};
 
 use super::screen::{COLUMNS, Rank, Screen};
 use super::words;
@@ -28,9 +28,10 @@ const LATER_FINDING: Rank = 22;
 /// One screen, or everything if `verbose`.
 pub fn text(diagnosis: &Diagnosis, verbose: bool) -> String {
     let mut page = Page { screen: Screen::default(), verbose, is_partial: false };
-    page.verdict(&diagnosis.verdict);
+    let restated = diagnosis.findings.first().filter(|first| same_sentence(&first.title, &diagnosis.verdict.headline));
+    page.verdict(&diagnosis.verdict, restated.map(|first| first.confidence));
     for (index, finding) in page.listed(&diagnosis.findings, LISTED) {
-        page.finding(index, finding, &diagnosis.verdict);
+        page.finding(index, finding, index > 0 || restated.is_none());
     }
     page.charts(diagnosis);
     page.remarks(diagnosis);
@@ -61,7 +62,8 @@ impl Page {
         items.iter().take(most).enumerate()
     }
 
-    fn verdict(&mut self, verdict: &Verdict) {
+    /// `confidence` is that of a first finding whose title the headline stands in for.
+    fn verdict(&mut self, verdict: &Verdict, confidence: Option<Confidence>) {
         let style = match verdict.category {
             Category::Leak | Category::OsMemory => RED,
             Category::Undersized | Category::Spike => YELLOW,
@@ -69,13 +71,15 @@ impl Page {
             Category::Undetermined => BOLD,
         };
         let label = paint(style, words::verdict(verdict) + ":");
-        let lines = |headline: &str| wrap(&format!("{label} {}", paint(BOLD, headline)), COLUMNS);
+        let is_cause = !matches!(verdict.category, Category::Healthy | Category::Undetermined);
+        let doubt = confidence.filter(|_| is_cause).map(|it| format!(" ({})", it.name())).unwrap_or_default();
+        let lines = |headline: &str| wrap(&format!("{label} {}{doubt}", paint(BOLD, headline)), COLUMNS);
         let headline = safe(verdict.headline.trim());
         self.screen.paragraph();
         self.screen.add_or(ESSENTIAL, lines(&headline), lines(&clip(&headline, 160)));
     }
 
-    fn finding(&mut self, index: usize, finding: &Finding, verdict: &Verdict) {
+    fn finding(&mut self, index: usize, finding: &Finding, is_titled: bool) {
         let later = index * LATER_FINDING;
         self.screen.paragraph();
         if index >= LEADING && !self.verbose {
@@ -83,7 +87,7 @@ impl Page {
             return self.screen.add(later, brief(finding));
         }
         let lead = if index == 0 { "  " } else { "  Also: " };
-        if index > 0 || !same_sentence(&finding.title, &verdict.headline) {
+        if is_titled {
             let title = words::title(finding);
             let short = format!("{lead}{}", clip(&safe(&title), COLUMNS - lead.len()));
             self.screen.add_or(ESSENTIAL + 1, hang(lead, BOLD, &title), vec![short]);

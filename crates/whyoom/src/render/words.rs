@@ -1,6 +1,6 @@
 //! The phrases that text, Markdown and HTML have in common.
 
-use finding::{Area, Bytes, Category, Citation, Evidence, Finding, Frees, Remedy, Step, Verdict, counted};
+use finding::{Area, Bytes, Category, Citation, Confidence, Evidence, Finding, Frees, Remedy, Step, Verdict, counted};
 
 pub fn category(category: Category) -> &'static str {
     match category {
@@ -43,13 +43,16 @@ pub fn remedy(remedy: Remedy) -> &'static str {
 
 /// The sentence above a finding's holders.
 pub fn held_by(finding: &Finding) -> Option<String> {
-    match finding.holders.len() {
-        0 => None,
-        _ if finding.frees.is_none() => Some("Held by:".to_owned()),
-        1 => Some("Held by one reference:".to_owned()),
-        2 => Some("Held by two references. Both must go:".to_owned()),
-        many => Some(format!("Held by {many} references. All must go:")),
-    }
+    let (references, demand) = match finding.holders.len() {
+        0 => return None,
+        _ if finding.frees.is_none() => return Some("Held by:".to_owned()),
+        1 => ("one reference".to_owned(), ""),
+        2 => ("two references".to_owned(), ". Both must go"),
+        many => (format!("{many} references"), ". All must go"),
+    };
+    // What is only possibly a leak may be a cache that works as it should.
+    let demand = if finding.confidence == Confidence::Possible { "" } else { demand };
+    Some(format!("Held by {references}{demand}:"))
 }
 
 /// `Releasing both frees 60 loaders, 60 classes and 163 KiB of heap.`

@@ -38,13 +38,18 @@ pub fn clip(text: &str, columns: usize) -> String {
 /// Breaks text at spaces. A long word or a `quoted command` stays whole, so that it can be pasted.
 pub fn wrap(text: &str, columns: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
+    let mut used = 0;
     for word in words(text) {
+        let needed = width(word);
         match lines.last_mut() {
-            Some(line) if width(line) + 1 + width(word) <= columns => {
-                line.push(' ');
-                line.push_str(word);
+            Some(line) if used + 1 + needed <= columns => {
+                line.extend([" ", word]);
+                used += 1 + needed;
             }
-            _ => lines.push(word.to_owned()),
+            _ => {
+                lines.push(word.to_owned());
+                used = needed;
+            }
         }
     }
     lines
