@@ -6,6 +6,7 @@ use finding::{Budget, Bytes, Census, Count};
 use maud::{Markup, html};
 
 use super::{Room, percent};
+use crate::render::words;
 
 const ROWS: usize = 10;
 
@@ -83,8 +84,7 @@ fn changes(title: &str, mut rows: Vec<Change>, floor: u64, room: Room) -> Markup
 
 /// Each part starts where the one before ends, so the reader sees which one crosses the limit.
 pub fn budget(budget: &Budget, room: Room) -> Markup {
-    let (total, limit) = (budget.total(), budget.limit);
-    let scale = total.max(limit);
+    let scale = budget.total().max(budget.limit);
     let mut sum = 0u64;
     let stacked = room.first(&budget.parts).iter().map(|part| {
         let start = sum;
@@ -92,10 +92,7 @@ pub fn budget(budget: &Budget, room: Room) -> Markup {
         (start, part)
     });
     html! {
-        p {
-            (Bytes(total)) " against the " (room.text(&budget.limit_name)) " of " (Bytes(limit)) ": "
-            strong { (Bytes(total.abs_diff(limit))) @if total > limit { " over" } @else { " to spare" } } "."
-        }
+        p { (room.text(&words::balance(budget))) "." }
         table.bars {
             tr { th { "Part" } th { "From" } th.number { "Size" } th.bar { "Running total; the line is the limit" } }
             @for (start, part) in stacked {
@@ -103,7 +100,7 @@ pub fn budget(budget: &Budget, room: Room) -> Markup {
                     td { (room.text(&part.name)) }
                     td.quiet { (room.text(&part.basis)) }
                     td.number { (Bytes(part.bytes)) }
-                    (bar(start, part.bytes, scale, Some(limit)))
+                    (bar(start, part.bytes, scale, Some(budget.limit)))
                 }
             }
         }

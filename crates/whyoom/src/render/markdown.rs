@@ -13,6 +13,7 @@ pub fn markdown(diagnosis: &Diagnosis, verbose: bool) -> String {
     for finding in &diagnosis.findings {
         blocks.extend(finding_blocks(finding, verbose));
     }
+    blocks.extend(section("Memory budget", diagnosis.budget.as_ref().map(words::budget).as_slice()));
     blocks.extend(section(words::cleared(verdict), &diagnosis.cleared));
     blocks.extend(section("Warnings", &diagnosis.warnings));
     blocks.extend(section("Next steps", &verdict.next_steps));

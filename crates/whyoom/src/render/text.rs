@@ -21,6 +21,7 @@ const DESCRIPTION: Rank = 10;
 const CITATION: Rank = 14;
 const DETAIL: Rank = 15;
 const CLEARED: Rank = 20;
+const BUDGET: Rank = 24;
 const CHART: Rank = 28;
 const LATER: Rank = 10;
 const LATER_FINDING: Rank = 22;
@@ -137,6 +138,9 @@ impl Page {
     fn remarks(&mut self, diagnosis: &Diagnosis) {
         let lead = &format!("  {}: ", words::cleared(&diagnosis.verdict));
         self.screen.paragraph();
+        if let Some(budget) = &diagnosis.budget {
+            self.screen.add(BUDGET, hang("  Budget: ", DIM, &words::budget(budget)));
+        }
         for (at, sentence) in self.listed(&diagnosis.cleared, LISTED) {
             self.screen.add(CLEARED + at * LATER, hang(lead, DIM, sentence));
         }

@@ -1,6 +1,8 @@
 //! The phrases that text, Markdown and HTML have in common.
 
-use finding::{Area, Bytes, Category, Citation, Confidence, Evidence, Finding, Frees, Remedy, Step, Verdict, counted};
+use finding::{
+    Area, Budget, Bytes, Category, Citation, Confidence, Evidence, Finding, Frees, Remedy, Step, Verdict, counted,
+};
 
 pub fn category(category: Category) -> &'static str {
     match category {
@@ -117,4 +119,17 @@ pub fn cleared(verdict: &Verdict) -> &'static str {
 
 pub fn evidence(evidence: &Evidence) -> String {
     format!("{} ({}): {}", evidence.file, evidence.kind, evidence.summary)
+}
+
+/// `576 MiB against the container limit of 512 MiB: 64 MiB over`.
+pub fn balance(budget: &Budget) -> String {
+    let (total, limit) = (budget.total(), budget.limit);
+    let (gap, side) = (Bytes(total.abs_diff(limit)), if total > limit { "over" } else { "to spare" });
+    format!("{} against the {} of {}: {gap} {side}", Bytes(total), budget.limit_name, Bytes(limit))
+}
+
+/// The parts of a budget as a sum, and its balance.
+pub fn budget(budget: &Budget) -> String {
+    let parts = budget.parts.iter().map(|part| format!("{} {} ({})", part.name, Bytes(part.bytes), part.basis));
+    format!("{} = {}.", parts.collect::<Vec<_>>().join(" + "), balance(budget))
 }

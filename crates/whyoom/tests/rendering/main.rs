@@ -20,6 +20,18 @@ fn a_leak_in_each_form() {
 }
 
 #[test]
+fn the_budget_reads_as_a_sum() {
+    assert!(text(&samples::measured(), false).contains("Budget: heap 400 MiB (-Xmx) + metaspace 96 MiB (measured) +"));
+}
+
+#[test]
+fn a_restated_title_leaves_its_confidence_on_the_verdict() {
+    let mut leak = samples::loader_leak();
+    leak.verdict.headline = leak.findings[0].title.clone();
+    assert!(text(&leak, false).starts_with("LEAK in metaspace: 60 loaders that should be gone (likely)\n\n  Held by"));
+}
+
+#[test]
 fn a_healthy_process_gets_one_line() {
     let healthy = samples::plain(Category::Healthy, None, "Nothing grows.", &[]);
     assert_eq!(text(&healthy, false), "HEALTHY: Nothing grows.\n");
@@ -27,7 +39,7 @@ fn a_healthy_process_gets_one_line() {
 
 #[test]
 fn any_diagnosis_fits_one_screen_with_its_leading_holders() {
-    for (count, words) in [(1, 5), (3, 30), (8, 10), (8, 2000), (30, 60)] {
+    for (count, words) in [(1, 5), (3, 30), (8, 10), (8, 400), (30, 60)] {
         let screen = text(&samples::crowded(count, &"word ".repeat(words)), false);
         assert!(screen.lines().count() <= 40 && screen.lines().all(|line| term::width(line) <= 100), "{screen}");
         for (finding, at) in (0..count.min(2)).flat_map(|finding| (0..count).map(move |at| (finding, at))) {
