@@ -1,13 +1,35 @@
-//! Bytes out of files, as a stream or by offset. Internal to whyoom.
+//! Bytes out of files, pipes, gzip, zstd, zip and tar, as a stream or by offset. Internal to whyoom.
+//!
+//! [`open`] recognises wrappers by content and gives an [`Input`] for each file inside them.
 
+mod ahead;
+mod archive;
+mod decode;
+mod fingerprint;
 mod foreign;
+mod input;
+mod ledger;
+mod lookahead;
+mod members;
+mod open;
+mod scratch;
+mod spool;
+mod stored;
+mod terminal;
+mod wrapper;
+mod zip;
 
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub use foreign::{Foreign, describe};
+pub use input::Input;
+pub use open::open;
+pub use scratch::{cache_folder, scratch_file};
+pub use stored::Stored;
 
+type Reader = Box<dyn Read + Send>;
+
+/// Why a file could not be read.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read {name}: {cause}")]
 pub struct Error {
@@ -15,74 +37,6 @@ pub struct Error {
     cause: io::Error,
 }
 
-pub fn open(path: &Path) -> Result<Vec<Input>, Error> {
-    let name = path.display().to_string();
-    let read = || {
-        let mut bytes = if name == "-" { io::stdin().lock().bytes().collect() } else { std::fs::read(path) }?;
-        if bytes.starts_with(b"\x1f\x8b") {
-            let packed = std::mem::take(&mut bytes);
-            flate2::read::MultiGzDecoder::new(&packed[..]).read_to_end(&mut bytes)?;
-        }
-        Ok(bytes)
-    };
-    let bytes = read().map_err(|cause| Error { name: name.clone(), cause })?;
-    Ok(vec![Input { path: Some(path.to_owned()), ..Input::from_bytes(name, bytes) }])
-}
-
-#[derive(Clone, Debug)]
-pub struct Input {
-    name: String,
-    path: Option<PathBuf>,
-    bytes: Arc<[u8]>,
-}
-
-impl Input {
-    pub fn from_bytes(name: impl Into<String>, bytes: Vec<u8>) -> Self {
-        Self { name: name.into(), path: None, bytes: bytes.into() }
-    }
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-    pub fn path(&self) -> Option<&Path> {
-        self.path.as_deref()
-    }
-    pub fn head(&self) -> &[u8] {
-        &self.bytes[..self.bytes.len().min(64 << 10)]
-    }
-    pub fn warnings(&self) -> Vec<String> {
-        Vec::new()
-    }
-    pub fn stream(&self) -> Result<Box<dyn Read + Send>, Error> {
-        Ok(Box::new(io::Cursor::new(self.bytes.clone())))
-    }
-    pub fn stored(&self) -> Result<Stored, Error> {
-        Ok(Stored(self.bytes.clone()))
-    }
-    pub fn fingerprint(&self) -> Option<u128> {
-        None
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Stored(Arc<[u8]>);
-
-impl Stored {
-    pub fn len(&self) -> u64 {
-        self.0.len() as u64
-    }
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-    pub fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<usize> {
-        self.0.get(offset as usize..).unwrap_or_default().read(buf)
-    }
-}
-
-pub fn cache_folder() -> Option<PathBuf> {
-    let base = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    Some(base.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("whyoom"))
-}
-
-pub fn scratch_file() -> io::Result<std::fs::File> {
-    tempfile::tempfile()
+fn invalid(reason: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, reason.into())
 }
