@@ -138,6 +138,16 @@ impl Input {
         lock(&self.content).store(&self.ledger).map_err(|cause| self.error(cause))
     }
 
+    /// Whether [`Self::stored`] costs nothing, as for a plain file.
+    pub fn is_in_place(&self) -> bool {
+        match &*lock(&self.content) {
+            Content::File(_, wrappers) | Content::Range(_, wrappers) => {
+                wrappers.iter().all(|wrapper| matches!(wrapper, Wrapper::Prefix(_)))
+            }
+            Content::Pipe(_) => false,
+        }
+    }
+
     /// Changes when the content does. A pipe has none.
     pub fn fingerprint(&self) -> Option<u128> {
         self.label.fingerprint

@@ -1,0 +1,238 @@
+//! Address to object number and back: an object's number is the rank of its bit in a bitmap of addresses.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use hprof::Address;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::store::{Column, prefetch, stored};
+use crate::{Error, MAX_OBJECTS, ObjectId, Result};
+
+/// The bitmap comes in pages, since address ranges can lie far apart.
+const PAGE_SHIFT: u32 = 15;
+const PAGE_WORDS: usize = 1 << (PAGE_SHIFT - 6);
+/// Pages at most this far apart share a directory.
+const LARGEST_HOLE: u64 = 256;
+const NO_PAGE: u32 = u32::MAX;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct AddressMap {
+    /// One bit stands for `1 << shift` bytes.
+    shift: u32,
+    ranges: Vec<PageRange>,
+    /// In address order.
+    pages: Vec<Page>,
+    pub count: usize,
+    #[serde(skip)]
+    words: Column<u64>,
+    /// The number of the first object in each pair of words.
+    #[serde(skip)]
+    ranks: Column<u32>,
+}
+stored!(AddressMap: words, ranks);
+
+#[derive(Serialize, Deserialize)]
+struct PageRange {
+    first: u64,
+    slots: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Page {
+    number: u64,
+    slot: u32,
+    first_rank: u32,
+}
+
+impl AddressMap {
+    /// The object that a reference points to, if it is not null and is in the dump.
+    #[inline(always)]
+    pub fn resolve(&self, address: Address) -> Option<ObjectId> {
+        if address.is_null() { None } else { self.find(address) }
+    }
+
+    #[inline(always)]
+    pub fn find(&self, address: Address) -> Option<ObjectId> {
+        let (at, bit) = self.place(address)?;
+        let word = self.words[at];
+        if word >> bit & 1 == 0 {
+            return None;
+        }
+        let before_in_pair = self.words[at & !1].count_ones() * (at as u32 & 1);
+        Some(ObjectId(self.ranks[at / 2] + before_in_pair + (word & ((1 << bit) - 1)).count_ones()))
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, address: Address) {
+        if let Some((at, _)) = self.place(address) {
+            prefetch(&self.words, at);
+            prefetch(&self.ranks, at / 2);
+        }
+    }
+
+    #[inline(always)]
+    fn place(&self, address: Address) -> Option<(usize, u32)> {
+        let bit = address.0 >> self.shift;
+        let number = bit >> PAGE_SHIFT;
+        let range = match self.ranges.as_slice() {
+            [only] => only,
+            ranges => ranges.get(ranges.partition_point(|range| range.first <= number).wrapping_sub(1))?,
+        };
+        let slot = *range.slots.get(usize::try_from(number.wrapping_sub(range.first)).ok()?)?;
+        (slot != NO_PAGE && bit << self.shift == address.0)
+            .then(|| (slot as usize * PAGE_WORDS + (bit >> 6) as usize % PAGE_WORDS, bit as u32 % 64))
+    }
+
+    pub fn address(&self, object: ObjectId) -> Address {
+        self.starting_at(object).next().unwrap_or_default()
+    }
+
+    /// The addresses of `object` and of all after it.
+    pub fn starting_at(&self, object: ObjectId) -> impl Iterator<Item = Address> {
+        let mut page = self.pages.partition_point(|page| page.first_rank <= object.0).saturating_sub(1);
+        let first_pair = self.pages.get(page).map_or(0, |page| page.slot as usize * PAGE_WORDS / 2);
+        let ranks = &self.ranks[first_pair..][..PAGE_WORDS / 2];
+        let pair = ranks.partition_point(|rank| *rank <= object.0).saturating_sub(1);
+        let (mut next_word, mut word, mut base) = (pair * 2, 0u64, 0);
+        let addresses = std::iter::from_fn(move || {
+            while word == 0 {
+                if next_word == PAGE_WORDS {
+                    (page, next_word) = (page + 1, 0);
+                }
+                let Page { number, slot, .. } = *self.pages.get(page)?;
+                word = self.words[slot as usize * PAGE_WORDS + next_word];
+                base = (number << PAGE_SHIFT) + next_word as u64 * 64;
+                next_word += 1;
+            }
+            let bit = base + u64::from(word.trailing_zeros());
+            word &= word - 1;
+            Some(Address(bit << self.shift))
+        });
+        addresses.skip((object.0 - ranks[pair]) as usize)
+    }
+}
+
+/// Collects addresses from several threads.
+pub(crate) struct AddressSet {
+    shift: u32,
+    words: Column<u64>,
+    slots: FxHashMap<u64, u32>,
+}
+
+pub(crate) struct SharedSet<'a> {
+    shift: u32,
+    words: &'a [AtomicU64],
+    slots: Mutex<&'a mut FxHashMap<u64, u32>>,
+}
+
+impl AddressSet {
+    /// A set of multiples of `1 << shift`, whose bitmap takes at most `room` bytes.
+    pub fn new(shift: u32, room: u64) -> Result<Self> {
+        let pages = usize::try_from(room).unwrap_or(usize::MAX) / (PAGE_WORDS * 8) + 1;
+        Ok(Self { shift, words: Column::zeroed(pages * PAGE_WORDS)?, slots: FxHashMap::default() })
+    }
+
+    pub fn shared(&mut self) -> SharedSet<'_> {
+        SharedSet { shift: self.shift, words: self.words.shared(), slots: Mutex::new(&mut self.slots) }
+    }
+
+    pub fn contains(&self, address: Address) -> bool {
+        let bit = address.0 >> self.shift;
+        let word = |slot: &u32| self.words[*slot as usize * PAGE_WORDS + (bit >> 6) as usize % PAGE_WORDS];
+        self.slots.get(&(bit >> PAGE_SHIFT)).is_some_and(|slot| word(slot) >> (bit % 64) & 1 != 0)
+    }
+
+    pub fn into_map(mut self) -> Result<AddressMap> {
+        self.words.truncate(self.slots.len() * PAGE_WORDS);
+        let mut pages: Vec<Page> =
+            self.slots.iter().map(|(&number, &slot)| Page { number, slot, first_rank: 0 }).collect();
+        pages.sort_unstable_by_key(|page| page.number);
+        let mut ranks = Column::<u32>::zeroed(self.words.len() / 2)?;
+        let mut ranges: Vec<PageRange> = Vec::new();
+        let mut count = 0u64;
+        for page in &mut pages {
+            page.first_rank = count as u32;
+            for pair in (0..PAGE_WORDS / 2).map(|pair| page.slot as usize * PAGE_WORDS / 2 + pair) {
+                ranks[pair] = count as u32;
+                count += u64::from(self.words[2 * pair].count_ones() + self.words[2 * pair + 1].count_ones());
+            }
+            match ranges.last_mut() {
+                Some(range) if page.number - range.first <= range.slots.len() as u64 + LARGEST_HOLE => {
+                    range.slots.resize((page.number - range.first) as usize, NO_PAGE);
+                    range.slots.push(page.slot);
+                }
+                _ => ranges.push(PageRange { first: page.number, slots: vec![page.slot] }),
+            }
+        }
+        if count > MAX_OBJECTS {
+            return Err(Error::TooManyObjects);
+        }
+        Ok(AddressMap { shift: self.shift, ranges, pages, count: count as usize, words: self.words, ranks })
+    }
+}
+
+/// One thread's way into a [`SharedSet`]. Neighbouring addresses are gathered into one write.
+pub(crate) struct Inserter<'a> {
+    set: &'a SharedSet<'a>,
+    known_slots: FxHashMap<u64, u32>,
+    word_number: u64,
+    word: u64,
+    /// Whether an address was dropped for lack of room.
+    pub has_overflowed: bool,
+}
+
+impl<'a> Inserter<'a> {
+    pub fn new(set: &'a SharedSet<'a>) -> Self {
+        Self { set, known_slots: FxHashMap::default(), word_number: 0, word: 0, has_overflowed: false }
+    }
+
+    #[inline(always)]
+    pub fn insert(&mut self, address: Address) {
+        let bit = address.0 >> self.set.shift;
+        if bit >> 6 != self.word_number {
+            self.flush();
+            self.word_number = bit >> 6;
+        }
+        self.word |= 1 << (bit % 64);
+    }
+
+    pub fn flush(&mut self) {
+        let word = std::mem::take(&mut self.word);
+        if word == 0 || self.has_overflowed {
+            return;
+        }
+        let page = self.word_number >> (PAGE_SHIFT - 6);
+        let slot = *self.known_slots.entry(page).or_insert_with(|| {
+            let mut slots = self.set.slots.lock().unwrap_or_else(PoisonError::into_inner);
+            let next = slots.len() as u32;
+            *slots.entry(page).or_insert(next)
+        });
+        match self.set.words.get(slot as usize * PAGE_WORDS + self.word_number as usize % PAGE_WORDS) {
+            Some(shared) => drop(shared.fetch_or(word, Relaxed)),
+            None => self.has_overflowed = true,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_follow_address_order_across_distant_ranges() {
+        let addresses = [8, 16, 1024, 1032, 0x4_0000, 1 << 40, (1 << 40) + 512, u64::MAX - 7].map(Address);
+        let mut set = AddressSet::new(3, 1 << 20).unwrap();
+        let shared = set.shared();
+        let mut inserter = Inserter::new(&shared);
+        addresses.iter().rev().for_each(|address| inserter.insert(*address));
+        inserter.flush();
+        let map = set.into_map().unwrap();
+        for (index, address) in addresses.into_iter().enumerate() {
+            assert_eq!(map.find(address), Some(ObjectId::from_index(index)));
+            assert_eq!(map.address(ObjectId::from_index(index)), address);
+        }
+        assert_eq!([9, 24, 1 << 39].map(|absent| map.find(Address(absent))), [None; 3]);
+    }
+}

@@ -1,0 +1,148 @@
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::file::{BLOCK_BYTES, Contents, Place, this_build};
+use super::{Key, folder};
+use crate::Model;
+use crate::store::Stored;
+
+/// Writes one cache file, which gets its name only once it is whole. After any failure it does nothing.
+pub(crate) struct Writer(Option<Open>);
+
+struct Open {
+    file: Unnamed,
+    path: PathBuf,
+    model: Model,
+    end: u64,
+    columns: Vec<Place>,
+}
+
+impl Writer {
+    pub fn new(key: Option<Key>, dump_bytes: u64) -> Self {
+        // An index is seldom larger than its dump. The cache never takes the last of a disk.
+        let has_room = |key: &Key| key.stem.parent().is_some_and(|folder| folder::prepare(folder, 2 * dump_bytes));
+        Self(key.filter(has_room).and_then(|key| Open::new(&key, folder::INDEX)))
+    }
+
+    pub(super) fn for_note(key: Key) -> Self {
+        Self(key.stem.parent().filter(|folder| folder::prepare(folder, 0)).and_then(|_| Open::new(&key, folder::NOTE)))
+    }
+
+    /// Writes the part's columns, and gives where they went.
+    pub fn write(&mut self, part: &impl Stored) -> Vec<Place> {
+        let Some(open) = &mut self.0 else { return Vec::new() };
+        let places: io::Result<Vec<Place>> =
+            part.regions().into_iter().map(|region| open.append(region.bytes())).collect();
+        match &places {
+            Ok(places) => open.columns.extend_from_slice(places),
+            Err(_) => self.0 = None,
+        }
+        places.unwrap_or_default()
+    }
+
+    /// Replaces the part's columns by the written ones, which the kernel can drop from memory and fetch again.
+    pub fn map(&self, part: &mut impl Stored, places: &[Place]) {
+        for (region, place) in part.regions_mut().into_iter().zip(places) {
+            if let Some(Ok(mapped)) = self.0.as_ref().map(|open| place.map(open.file.as_file())) {
+                *region = mapped;
+            }
+        }
+    }
+
+    pub fn move_out(&mut self, part: &mut impl Stored) {
+        let places = self.write(part);
+        self.map(part, &places);
+    }
+
+    pub fn finish(self, value: &impl Serialize, dump: &str) {
+        if let Some(open) = self.0 {
+            // Losing the cache costs only time.
+            drop(open.finish(value, dump));
+        }
+    }
+}
+
+impl Open {
+    fn new(key: &Key, extension: &str) -> Option<Self> {
+        let file = Unnamed::new(key.stem.parent()?).ok()?;
+        Some(Self { file, path: key.path(extension), model: key.model, end: 0, columns: Vec::new() })
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> io::Result<Place> {
+        // A large column starts on a block, so that the kernel can map it in huge pages.
+        let offset = self.end.next_multiple_of(if bytes.len() > 4 * BLOCK_BYTES { BLOCK_BYTES as u64 } else { 64 });
+        self.end = offset + bytes.len() as u64;
+        if self.end > folder::capacity() {
+            return Err(io::ErrorKind::QuotaExceeded.into());
+        }
+        let mut file = self.file.as_file();
+        file.seek(SeekFrom::Start(offset))?;
+        let checksums = bytes.chunks(BLOCK_BYTES).map(|block| file.write_all(block).map(|()| crc32fast::hash(block)));
+        Ok(Place { offset, length: bytes.len(), checksums: checksums.collect::<io::Result<_>>()? })
+    }
+
+    fn finish(mut self, value: &impl Serialize, dump: &str) -> io::Result<()> {
+        let value = self.append(&postcard::to_stdvec(value).map_err(io::Error::other)?)?;
+        let contents =
+            Contents { build: this_build(), dump: dump.to_owned(), model: self.model, columns: self.columns, value };
+        let table = contents.to_bytes()?;
+        self.file.as_file().write_all(&table)?;
+        folder::make_room(self.end + table.len() as u64);
+        self.file.name(&self.path)
+    }
+}
+
+/// On Linux the file has no name until it is whole, so not even a kill leaves one behind.
+#[cfg(target_os = "linux")]
+struct Unnamed(File);
+
+#[cfg(target_os = "linux")]
+impl Unnamed {
+    fn new(folder: &Path) -> io::Result<Self> {
+        tempfile::tempfile_in(folder).map(Self)
+    }
+
+    fn as_file(&self) -> &File {
+        &self.0
+    }
+
+    fn name(mut self, path: &Path) -> io::Result<()> {
+        use rustix::fs::{AtFlags, CWD, Mode, fchmod, linkat};
+        use std::os::fd::AsRawFd;
+
+        fchmod(&self.0, Mode::RUSR | Mode::WUSR)?;
+        // Readers of the old file keep their copy. If another run links its own in between, that one is as good.
+        drop(std::fs::remove_file(path));
+        match linkat(CWD, format!("/proc/self/fd/{}", self.0.as_raw_fd()), CWD, path, AtFlags::SYMLINK_FOLLOW) {
+            Ok(()) | Err(rustix::io::Errno::EXIST) => Ok(()),
+            // Some file systems cannot name such a file.
+            Err(_) => {
+                let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+                self.0.rewind()?;
+                io::copy(&mut self.0, &mut copy)?;
+                copy.persist(path).map(drop).map_err(|error| error.error)
+            }
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+struct Unnamed(tempfile::NamedTempFile);
+
+#[cfg(not(target_os = "linux"))]
+impl Unnamed {
+    fn new(folder: &Path) -> io::Result<Self> {
+        tempfile::Builder::new().suffix(".partial").tempfile_in(folder).map(Self)
+    }
+
+    fn as_file(&self) -> &File {
+        self.0.as_file()
+    }
+
+    fn name(self, path: &Path) -> io::Result<()> {
+        self.0.persist(path).map(drop).map_err(|error| error.error)
+    }
+}

@@ -1,0 +1,181 @@
+//! Merges the branches of a tree of objects by a key, such as the class or the field that leads to each object.
+//!
+//! An object's context is the list of distinct keys from the root down to it. A key that is already in the list
+//! is not added again, so sums over a key count nested objects once.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::parallel::each_chunk;
+use crate::store::Column;
+use crate::{Bits, ObjectId, Result};
+
+/// What the edge into an object does to the context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    Stay,
+    Enter(u32),
+    /// Back to the empty context.
+    Restart,
+}
+
+/// A place in [`Contexts::all`]. Numbers vary from run to run, but a parent's is below its children's.
+pub type ContextId = u32;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Context {
+    pub parent: ContextId,
+    pub key: u32,
+    /// How many edges with this key were taken here, nested ones included.
+    pub entries: u64,
+    /// The members in this context and below it, and their weight.
+    pub members: u64,
+    pub weight: u64,
+}
+
+pub struct Contexts {
+    /// The first is the empty context, whose key means nothing.
+    pub all: Vec<Context>,
+    /// By object: one more than its context, or zero if it is neither a member nor above one.
+    of_object: Column<u32>,
+}
+
+#[derive(Default)]
+struct Table {
+    /// The parent and the key of each context.
+    nodes: Vec<(ContextId, u32)>,
+    steps: FxHashMap<(ContextId, u32), Step>,
+}
+
+#[derive(Clone, Copy)]
+struct Step {
+    leads_to: ContextId,
+    /// The context that has the key: `leads_to`, or one above it.
+    counts_for: ContextId,
+}
+
+#[derive(Default)]
+struct Worker {
+    steps: FxHashMap<(ContextId, u32), Step>,
+    /// Entries, members and weight, by context.
+    sums: Vec<[u64; 3]>,
+    pending: Vec<ObjectId>,
+}
+
+impl Contexts {
+    /// `parent` gives the tree; `turn` gets an object's parent, if it has one, and the object.
+    pub fn of(
+        objects: usize,
+        members: &Bits,
+        weight: impl Fn(ObjectId) -> u64 + Sync,
+        parent: impl Fn(ObjectId) -> Option<ObjectId> + Sync,
+        turn: impl Fn(Option<ObjectId>, ObjectId) -> Turn + Sync,
+    ) -> Result<Self> {
+        let mut of_object = Column::<u32>::zeroed(objects)?;
+        let known = of_object.shared();
+        let table = Mutex::new(Table { nodes: vec![(0, 0)], ..Table::default() });
+        let workers = each_chunk(objects, Worker::default, |worker, range| {
+            for member in members.iter_in(range) {
+                let context = worker.resolve(member, known, &table, &parent, &turn);
+                let sums = worker.sums_of(context);
+                sums[1] += 1;
+                sums[2] += weight(member);
+            }
+        });
+
+        let nodes = table.into_inner().unwrap_or_else(PoisonError::into_inner).nodes;
+        let mut all: Vec<Context> =
+            nodes.into_iter().map(|(parent, key)| Context { parent, key, ..Context::default() }).collect();
+        for worker in workers {
+            for (context, [entries, members, weight]) in all.iter_mut().zip(worker.sums) {
+                context.entries += entries;
+                context.members += members;
+                context.weight += weight;
+            }
+        }
+        for id in (1..all.len()).rev() {
+            let Context { parent, members, weight, .. } = all[id];
+            all[parent as usize].members += members;
+            all[parent as usize].weight += weight;
+        }
+        Ok(Self { all, of_object })
+    }
+
+    #[inline]
+    pub fn context_of(&self, object: ObjectId) -> Option<ContextId> {
+        self.of_object[object.index()].checked_sub(1)
+    }
+}
+
+impl Worker {
+    /// Walks up to an object whose context is known, then down again.
+    #[inline(always)]
+    fn resolve(
+        &mut self,
+        member: ObjectId,
+        known: &[AtomicU32],
+        table: &Mutex<Table>,
+        parent: &impl Fn(ObjectId) -> Option<ObjectId>,
+        turn: &impl Fn(Option<ObjectId>, ObjectId) -> Turn,
+    ) -> ContextId {
+        let mut above = Some(member);
+        let mut context = 0;
+        while let Some(object) = above {
+            if let Some(found) = known[object.index()].load(Relaxed).checked_sub(1) {
+                context = found;
+                break;
+            }
+            self.pending.push(object);
+            above = parent(object);
+        }
+        while let Some(object) = self.pending.pop() {
+            let cell = &known[object.index()];
+            match turn(above, object) {
+                Turn::Stay => cell.store(context + 1, Relaxed),
+                Turn::Restart => {
+                    context = 0;
+                    cell.store(1, Relaxed);
+                }
+                Turn::Enter(key) => {
+                    let step = *self.steps.entry((context, key)).or_insert_with(|| Table::step(table, context, key));
+                    context = step.leads_to;
+                    // Another thread may be on the same way down; only one counts the edge.
+                    if cell.swap(context + 1, Relaxed) == 0 {
+                        self.sums_of(step.counts_for)[0] += 1;
+                    }
+                }
+            }
+            above = Some(object);
+        }
+        context
+    }
+
+    #[inline(always)]
+    fn sums_of(&mut self, context: ContextId) -> &mut [u64; 3] {
+        if context as usize >= self.sums.len() {
+            self.sums.resize(context as usize + 1, [0; 3]);
+        }
+        &mut self.sums[context as usize]
+    }
+}
+
+impl Table {
+    #[cold]
+    fn step(table: &Mutex<Self>, from: ContextId, key: u32) -> Step {
+        let Self { nodes, steps } = &mut *table.lock().unwrap_or_else(PoisonError::into_inner);
+        *steps.entry((from, key)).or_insert_with(|| {
+            let mut above = from;
+            while above != 0 && nodes[above as usize].1 != key {
+                above = nodes[above as usize].0;
+            }
+            if above != 0 {
+                return Step { leads_to: from, counts_for: above };
+            }
+            nodes.push((from, key));
+            let new = nodes.len() as ContextId - 1;
+            Step { leads_to: new, counts_for: new }
+        })
+    }
+}

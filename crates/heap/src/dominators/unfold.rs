@@ -1,0 +1,122 @@
+//! From search numbers back to objects, folded ones included.
+
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::search::{Edge, Search, VIRTUAL_ROOT};
+use super::{Dominators, LARGE, semi_nca};
+use crate::graph::Graph;
+use crate::parallel::{CHUNK, each_chunk};
+use crate::store::Column;
+use crate::{Bits, ObjectId, Parent, Result, Strength};
+
+impl Search {
+    pub fn dominators(self, graph: &Graph) -> Result<Dominators> {
+        let Self { folded, visited, objects, mut parents, further_edges, strength_starts, .. } = self;
+        let mut numbers = Column::<u32>::zeroed(graph.count())?;
+        let shared = numbers.shared();
+        objects
+            .par_iter()
+            .with_min_len(CHUNK)
+            .enumerate()
+            .filter(|(_, object)| **object != VIRTUAL_ROOT)
+            .for_each(|(number, object)| shared[object.index()].store(number as u32, Relaxed));
+        semi_nca::dominate(&mut parents, by_target(further_edges.into_column(), &numbers, &strength_starts))?;
+
+        // Each number is needed until the retained size takes its place.
+        let mut result = Dominators {
+            parents: Column::zeroed(graph.count())?,
+            retained: numbers,
+            large: Column::default(),
+            strengths: Column::zeroed(graph.count())?,
+        };
+        let writer = Writer {
+            graph,
+            folded: &folded,
+            parents: result.parents.shared(),
+            retained: result.retained.shared(),
+            strengths: result.strengths.shared(),
+            large: Mutex::default(),
+        };
+        let mut sizes = Column::<u64>::zeroed(objects.len())?;
+        let shared_sizes = sizes.shared();
+        for_each_in(&visited, graph.count(), |object| {
+            let number = writer.retained[object.index()].load(Relaxed);
+            let parent = match objects[parents[number as usize] as usize] {
+                VIRTUAL_ROOT => Parent::Root,
+                dominator => Parent::Object(dominator),
+            };
+            let strength = Strength::ALL[strength_starts.partition_point(|start| *start <= number) - 1];
+            shared_sizes[number as usize].store(writer.place(object, parent, strength), Relaxed);
+        });
+        for number in (1..sizes.len()).rev() {
+            sizes[parents[number] as usize] += sizes[number];
+        }
+        for_each_in(&visited, graph.count(), |object| {
+            writer.retain(object, sizes[writer.retained[object.index()].load(Relaxed) as usize]);
+        });
+
+        let mut large = writer.large.into_inner().unwrap_or_else(PoisonError::into_inner);
+        large.sort_unstable();
+        result.large = Column::copy_of(&large)?;
+        Ok(result)
+    }
+}
+
+fn for_each_in(set: &Bits, objects: usize, work: impl Fn(ObjectId) + Sync) {
+    each_chunk(objects, || (), |(), range| set.iter_in(range).for_each(&work));
+}
+
+/// Numbers the targets and sorts by them. An edge into a stronger object gets target 0, which is never looked at.
+fn by_target(mut edges: Column<Edge>, numbers: &[u32], strength_starts: &[u32]) -> Column<Edge> {
+    edges.par_chunks_mut(CHUNK).for_each(|edges| {
+        for edge in edges {
+            let target = numbers[edge.target as usize];
+            let crosses = edge.source >= strength_starts[1]
+                && strength_starts.iter().any(|start| target < *start && *start <= edge.source);
+            edge.target = if crosses { 0 } else { target };
+        }
+    });
+    sort_by_target(&mut edges);
+    edges
+}
+
+fn sort_by_target(edges: &mut [Edge]) {
+    edges.par_sort_unstable_by_key(|edge| edge.target);
+}
+
+struct Writer<'a> {
+    graph: &'a Graph,
+    folded: &'a Bits,
+    parents: &'a [AtomicU32],
+    retained: &'a [AtomicU32],
+    strengths: &'a [AtomicU8],
+    large: Mutex<Vec<[u64; 2]>>,
+}
+
+impl Writer<'_> {
+    /// Places the object and what is folded into it, and gives their size.
+    /// It recurses no deeper than [`HIGHEST_FOLD`](super::fold::HIGHEST_FOLD), whatever the heap.
+    fn place(&self, object: ObjectId, parent: Parent, strength: Strength) -> u64 {
+        self.parents[object.index()].store(parent.pack(), Relaxed);
+        self.strengths[object.index()].store(strength as u8, Relaxed);
+        let mut size = self.graph.size(object);
+        for &child in self.graph.edges(object).iter().filter(|child| self.folded.contains(**child)) {
+            let retained = self.place(child, Parent::Object(object), strength);
+            self.retain(child, retained);
+            size += retained;
+        }
+        size
+    }
+
+    #[inline]
+    fn retain(&self, object: ObjectId, bytes: u64) {
+        let words = u32::try_from(bytes / 8).unwrap_or(LARGE);
+        self.retained[object.index()].store(words, Relaxed);
+        if words == LARGE {
+            self.large.lock().unwrap_or_else(PoisonError::into_inner).push([object.0.into(), bytes]);
+        }
+    }
+}

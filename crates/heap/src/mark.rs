@@ -1,0 +1,175 @@
+//! Marking over strong references, with some of them cut.
+
+use rustc_hash::FxHashSet;
+
+use crate::graph::Graph;
+use crate::roots::Roots;
+use crate::store::{Column, Pile, stored};
+use crate::{Bits, ObjectId, Parent, Reference, Result, RootKind, Via};
+
+const AHEAD: usize = 8;
+
+/// References to think away.
+#[derive(Clone, Debug, Default)]
+pub struct Cuts {
+    edges: Vec<(ObjectId, usize)>,
+    objects: Vec<ObjectId>,
+}
+
+impl Cuts {
+    /// Clears one of `source`'s references. The one to its class cannot be cleared.
+    pub fn clear(&mut self, source: ObjectId, reference: Reference) {
+        self.edges.push((source, reference.position));
+    }
+
+    /// Clears every reference to the object. A thread ends, and a root is one no more.
+    pub fn remove(&mut self, object: ObjectId) {
+        self.objects.push(object);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.edges.extend(&other.edges);
+        self.objects.extend(&other.objects);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.edges.is_empty() && self.objects.is_empty()
+    }
+}
+
+/// A path from a root to each strongly reachable object.
+///
+/// Paths that explain more come first: from classes, then from threads' fields, and from locals only if there is
+/// no other, the outermost frame first. Among equals the path is a shortest one.
+#[derive(Default)]
+pub struct Paths {
+    reached: Bits,
+    parents: Column<u32>,
+}
+stored!(Paths: reached, parents);
+
+impl Paths {
+    pub fn reached(&self) -> &Bits {
+        &self.reached
+    }
+
+    #[inline]
+    pub fn parent(&self, object: ObjectId) -> Parent {
+        Parent::unpack(self.parents[object.index()])
+    }
+
+    /// The object, then those above it up to a root.
+    pub fn upward(&self, object: ObjectId) -> impl Iterator<Item = ObjectId> {
+        std::iter::successors(Some(object), |object| self.parent(*object).object())
+    }
+
+    pub(crate) fn search(graph: &Graph, roots: &Roots, cuts: &Cuts) -> Result<Self> {
+        let removed = Bits::of(graph.count(), cuts.objects.iter().copied())?;
+        let mut marker = Marker {
+            graph,
+            cut_edges: cuts.edges.iter().copied().collect(),
+            has_cut_edge: Bits::of(graph.count(), cuts.edges.iter().map(|(source, _)| *source))?,
+            paths: Self { reached: removed.either(&removed)?, parents: Column::zeroed(graph.count())? },
+            next: Pile::with_bound(graph.count())?,
+        };
+        marker.mark(roots)?;
+        Ok(Self { reached: marker.paths.reached.without(&removed)?, parents: marker.paths.parents })
+    }
+}
+
+struct Marker<'a> {
+    graph: &'a Graph,
+    cut_edges: FxHashSet<(ObjectId, usize)>,
+    has_cut_edge: Bits,
+    paths: Paths,
+    /// Reached, with their edges still to follow.
+    next: Pile<ObjectId>,
+}
+
+impl Marker<'_> {
+    fn mark(&mut self, roots: &Roots) -> Result<()> {
+        let graph = self.graph;
+        let mut level = Pile::with_bound(graph.count())?;
+        // Threads are marked first and followed late, so that no path runs through one that need not.
+        let mut threads = Vec::new();
+        for thread in roots.threads.iter().filter(|thread| self.paths.reached.insert(thread.object)) {
+            self.paths.parents[thread.object.index()] = Parent::Root.pack();
+            threads.push(thread);
+        }
+        let (mut running, mut fields, mut locals) = (Vec::new(), Vec::new(), Vec::new());
+        for thread in threads {
+            let (edges, extras) = (graph.edges(thread.object), graph.extras(thread.object));
+            let field_count = edges.len().saturating_sub(extras.len());
+            for (position, &target) in edges.iter().enumerate() {
+                let edge = (thread.object, target);
+                match position.checked_sub(field_count).map(|extra| extras[extra].via) {
+                    _ if self.cut_edges.contains(&(thread.object, position)) => {}
+                    Some(Via::RunningClass { .. }) => running.push(edge),
+                    Some(Via::Local { depth }) => {
+                        let height = (thread.frames.len() as u32).checked_sub(depth).unwrap_or(u32::MAX);
+                        locals.push((height, edge));
+                    }
+                    _ => fields.push(edge),
+                }
+            }
+            fields.extend(graph.shape(thread.object).class_edge.map(|class| (thread.object, class)));
+        }
+        locals.sort_by_key(|(height, _)| *height);
+
+        let from_roots = |kinds: &'static [RootKind]| {
+            roots.roots.iter().filter(|root| kinds.contains(&root.kind)).map(|root| (Parent::Root, root.object))
+        };
+        let from_thread = |(thread, target): (ObjectId, ObjectId)| (Parent::Object(thread), target);
+        self.spread(from_roots(&[RootKind::SystemClass]), &mut level)?;
+        self.spread(running.into_iter().map(from_thread), &mut level)?;
+        self.spread(fields.into_iter().map(from_thread), &mut level)?;
+        self.spread(from_roots(&[RootKind::JniGlobal, RootKind::ClassValues, RootKind::Other]), &mut level)?;
+        for frames in locals.chunk_by(|a, b| a.0 == b.0) {
+            self.spread(frames.iter().map(|(_, edge)| from_thread(*edge)), &mut level)?;
+        }
+        self.spread(from_roots(&[RootKind::Thread, RootKind::Local, RootKind::Monitor]), &mut level)?;
+        self.spread(from_roots(&[RootKind::Orphan]), &mut level)
+    }
+
+    /// Marks all that `starts` reach, breadth first.
+    fn spread(&mut self, starts: impl Iterator<Item = (Parent, ObjectId)>, level: &mut Pile<ObjectId>) -> Result<()> {
+        for (parent, object) in starts {
+            self.reach(parent.pack(), object)?;
+        }
+        while !self.next.is_empty() {
+            std::mem::swap(level, &mut self.next);
+            self.next.clear();
+            let level: &[ObjectId] = level;
+            for (at, &object) in level.iter().enumerate() {
+                if let Some(far) = level.get(at + 2 * AHEAD) {
+                    self.graph.prefetch_object(*far);
+                    self.graph.prefetch_edges(level[at + AHEAD]);
+                }
+                self.follow(object)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, object: ObjectId) -> Result<()> {
+        let (graph, parent) = (self.graph, Parent::Object(object).pack());
+        let has_cut_edge = !self.cut_edges.is_empty() && self.has_cut_edge.contains(object);
+        for (position, &target) in graph.edges(object).iter().enumerate() {
+            if !(has_cut_edge && self.cut_edges.contains(&(object, position))) {
+                self.reach(parent, target)?;
+            }
+        }
+        graph.shape(object).class_edge.map_or(Ok(()), |class| self.reach(parent, class))
+    }
+
+    #[inline(always)]
+    fn reach(&mut self, parent: u32, object: ObjectId) -> Result<()> {
+        if self.paths.reached.contains(object) {
+            return Ok(());
+        }
+        self.paths.reached.insert(object);
+        self.paths.parents[object.index()] = parent;
+        self.next.push(object)
+    }
+}

@@ -1,0 +1,81 @@
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+
+use super::Column;
+use crate::{Error, Result};
+
+const COMMIT_STEP: usize = 4 << 20;
+
+/// A column that grows up to a known bound, and never moves while it does.
+pub(crate) struct Pile<T> {
+    column: Column<T>,
+    length: usize,
+    committed: usize,
+}
+
+impl<T: Pod> Pile<T> {
+    pub fn with_bound(bound: usize) -> Result<Self> {
+        Ok(Self { column: Column::reserve(bound)?, length: 0, committed: 0 })
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, value: T) -> Result<()> {
+        if self.length == self.committed {
+            self.make_room(1)?;
+        }
+        self.column[self.length] = value;
+        self.length += 1;
+        Ok(())
+    }
+
+    pub fn extend(&mut self, values: &[T]) -> Result<()> {
+        if self.length + values.len() > self.committed {
+            self.make_room(values.len())?;
+        }
+        self.column[self.length..][..values.len()].copy_from_slice(values);
+        self.length += values.len();
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<T> {
+        self.length = self.length.checked_sub(1)?;
+        Some(self.column[self.length])
+    }
+
+    pub fn clear(&mut self) {
+        self.length = 0;
+    }
+
+    pub fn into_column(mut self) -> Column<T> {
+        self.column.truncate(self.length);
+        self.column
+    }
+
+    #[cold]
+    fn make_room(&mut self, more: usize) -> Result<()> {
+        // Bounds come from an earlier pass over the same dump.
+        if self.length + more > self.column.len() {
+            return Err(Error::Changed);
+        }
+        self.committed = self.column.len().min(self.length + more + COMMIT_STEP);
+        self.column.commit(self.length, self.committed)
+    }
+}
+
+impl<T: Pod> Deref for Pile<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.column[..self.length]
+    }
+}
+
+impl<T: Pod> DerefMut for Pile<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.column[..self.length]
+    }
+}

@@ -1,0 +1,1 @@
+//! From a heap to findings. Internal to whyoom.
