@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 pub mod html;
+pub mod indexing;
 pub mod output;
 pub mod render;
 pub mod term;
