@@ -6,6 +6,8 @@ use std::path::PathBuf;
 pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Source(#[from] source::Error),
     /// A file that cannot serve as evidence. `why` continues a sentence that starts with its name.
     #[error("{name} {why}")]
     Unusable { name: String, why: String },

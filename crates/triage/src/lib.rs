@@ -1,26 +1,37 @@
 //! Recognises evidence and weighs one verdict from all of it. Internal to whyoom.
 
+mod advice;
+mod budget;
 mod error;
+mod gather;
+mod judge;
+mod kinds;
+mod opinion;
+mod weigh;
 
 use std::path::PathBuf;
 
-use finding::{Area, Category, Diagnosis, Verdict};
+use finding::Diagnosis;
+use source::Input;
 
 pub use error::Error;
+
+use gather::Pile;
 
 /// How to read the evidence.
 #[derive(Clone, Debug, Default)]
 pub struct Options {}
 
-/// Diagnoses files and folders. `-` is standard input.
-pub fn diagnose(paths: &[PathBuf], _options: &Options) -> Result<Diagnosis, Error> {
-    for path in paths {
-        std::fs::metadata(path).map_err(|cause| Error::Io { path: path.clone(), cause })?;
-    }
-    Ok(Diagnosis::new(Verdict {
-        category: Category::Undetermined,
-        area: None::<Area>,
-        headline: "Nothing in this evidence is about the memory of a JVM.".to_owned(),
-        next_steps: vec!["Give the console log, a GC log or a heap dump of the process that failed.".to_owned()],
-    }))
+/// Diagnoses files, archives and folders. `-` is standard input.
+pub fn diagnose(paths: &[PathBuf], options: &Options) -> Result<Diagnosis, Error> {
+    let mut pile = Pile::new(options);
+    paths.iter().try_for_each(|path| pile.add_path(path))?;
+    pile.diagnose()
+}
+
+/// Diagnoses evidence that is already open, or in memory.
+pub fn diagnose_inputs(inputs: Vec<Input>, options: &Options) -> Result<Diagnosis, Error> {
+    let mut pile = Pile::new(options);
+    inputs.into_iter().try_for_each(|input| pile.add_input(input))?;
+    pile.diagnose()
 }

@@ -1,0 +1,25 @@
+//! The kinds of evidence that are diagnosed on their own. Any other text is read as a log.
+
+use std::path::Path;
+
+use finding::Diagnosis;
+use source::Input;
+
+use crate::{Error, Options};
+
+/// All files of a kind are diagnosed together, in the order given.
+pub(crate) struct FileKind {
+    /// Judges by the first bytes.
+    pub fits: fn(&[u8]) -> bool,
+    pub diagnose: fn(&[Input], &Options) -> Result<Diagnosis, Error>,
+}
+
+/// A folder whose files make sense only together.
+pub(crate) struct FolderKind {
+    pub fits: fn(&Path) -> bool,
+    pub diagnose: fn(&Path, &Options) -> Result<Diagnosis, Error>,
+}
+
+pub(crate) const FILES: &[FileKind] = &[];
+
+pub(crate) const FOLDERS: &[FolderKind] = &[];
