@@ -21,7 +21,8 @@ impl Cgroup {
         Self::locate(&fs::read_to_string(format!("/proc/{pid}/cgroup")).ok()?, Path::new("/sys/fs/cgroup"))
     }
 
-    fn locate(membership: &str, mount: &Path) -> Option<Self> {
+    /// `membership` is the text of /proc/PID/cgroup.
+    pub fn locate(membership: &str, mount: &Path) -> Option<Self> {
         let groups = || membership.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
         let first = groups().find(|(controllers, _)| controllers.split(',').any(|name| name == "memory"));
         let second = || groups().find(|(controllers, _)| controllers.is_empty());

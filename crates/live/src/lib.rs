@@ -24,6 +24,7 @@ pub use census::Survivors;
 pub use cgroup::Cgroup;
 pub use counters::{Counters, CountersError};
 pub use download::{Download, Url};
+pub use dump::DUMP_NAME;
 pub use error::Error;
 pub use jvm::Jvm;
 pub use sample::{Limits, Sample};

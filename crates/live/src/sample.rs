@@ -63,7 +63,9 @@ impl Sample {
 
 impl Limits {
     pub(crate) fn new(counters: &Counters, flags: &[String]) -> Self {
-        let capacity = |generation: u8| counters.number(&format!("sun.gc.generation.{generation}.maxCapacity"));
+        let padded = |generation: u8| counters.number(&format!("sun.gc.generation.{generation}.maxCapacity"));
+        // G1 adds a few bytes, so that jstat never divides by zero.
+        let capacity = |generation| padded(generation).map(|bytes| bytes / 1024 * 1024);
         let collector = counters.text("sun.gc.collector.0.name").unwrap_or_default();
         // Collectors with regions give the whole heap as the limit of each generation.
         let has_regions =
@@ -91,11 +93,11 @@ mod tests {
     #[test]
     fn generations_add_up_only_where_they_divide_the_heap() {
         let heap = |collector: &str| {
-            let generations = "sun.gc.generation.0.maxCapacity=100\nsun.gc.generation.1.maxCapacity=100";
+            let generations = "sun.gc.generation.0.maxCapacity=1048\nsun.gc.generation.1.maxCapacity=1032";
             Limits::new(&Counters::from_reply(&format!("{generations}\nsun.gc.collector.0.name=\"{collector}\"")), &[])
                 .heap
         };
-        assert_eq!([heap("PSScavenge"), heap("G1 young collection pauses")], [Some(200), Some(100)]);
+        assert_eq!([heap("PSScavenge"), heap("G1 young collection pauses")], [Some(2048), Some(1024)]);
     }
 
     #[test]

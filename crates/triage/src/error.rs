@@ -11,4 +11,6 @@ pub enum Error {
     /// A file that cannot serve as evidence. `why` continues a sentence that starts with its name.
     #[error("{name} {why}")]
     Unusable { name: String, why: String },
+    #[error(transparent)]
+    Live(#[from] live::Error),
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use finding::Diagnosis;
 use source::Input;
 
+use crate::watch::recording;
 use crate::{Error, Options};
 
 /// All files of a kind are diagnosed together, in the order given.
@@ -20,6 +21,6 @@ pub(crate) struct FolderKind {
     pub diagnose: fn(&Path, &Options) -> Result<Diagnosis, Error>,
 }
 
-pub(crate) const FILES: &[FileKind] = &[];
+pub(crate) const FILES: &[FileKind] = &[FileKind { fits: recording::is_recording, diagnose: recording::diagnose }];
 
 pub(crate) const FOLDERS: &[FolderKind] = &[];

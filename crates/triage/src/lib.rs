@@ -7,6 +7,10 @@ mod gather;
 mod judge;
 mod kinds;
 mod opinion;
+pub mod repeat;
+pub mod run;
+mod several_jvms;
+pub mod watch;
 mod weigh;
 
 use std::path::PathBuf;

@@ -2,9 +2,11 @@
 
 mod cli;
 mod commands;
+mod dashboard;
 pub mod html;
 pub mod indexing;
 pub mod output;
+mod relay;
 pub mod render;
 pub mod term;
 

@@ -1,6 +1,12 @@
 //! One file per command. Each has a clap `Args`, whose doc comment is its help, and `run(Args) -> Result<ExitCode>`.
 
+mod capture;
 pub mod diagnose;
+mod ps;
+mod repeat;
+mod run;
+mod waiting;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -26,4 +32,9 @@ macro_rules! commands {
 
 commands! {
     Diagnose => diagnose,
+    Ps => ps,
+    Watch => watch,
+    Capture => capture,
+    Repeat => repeat,
+    Run => run,
 }

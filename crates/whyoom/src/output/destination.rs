@@ -23,6 +23,7 @@ impl std::error::Error for ClosedPipe {}
 /// Where a result goes.
 pub enum Destination {
     Stdout,
+    Stderr,
     /// A device or a pipe, which is written in place.
     Stream(PathBuf),
     /// A file, which is replaced whole or not at all.
@@ -59,6 +60,7 @@ impl Destination {
         let plain = || strip_str(text).to_string();
         let (written, path) = match self {
             Self::Stdout => (print(text), Path::new("standard output")),
+            Self::Stderr => (anstream::stderr().write_all(text.as_bytes()), Path::new("standard error")),
             Self::Stream(path) => (append(path, &plain()), path.as_path()),
             Self::File(path) => (replace(path, &plain()), path.as_path()),
         };

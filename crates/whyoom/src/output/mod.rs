@@ -13,7 +13,7 @@ pub use destination::{ClosedPipe, Destination};
 pub use report::{Report, Reporter};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     Text,
     Json,
 }
@@ -47,6 +47,11 @@ pub struct Printer {
 }
 
 impl Printer {
+    /// For a command whose `--output` means something else.
+    pub fn to_stdout(format: Format) -> Self {
+        Self { format, destination: Destination::Stdout }
+    }
+
     /// Writes `value` as JSON, or as `text` renders it. Colour is removed where it is not wanted.
     pub fn emit<T: Serialize>(self, value: &T, text: impl FnOnce(&T) -> String) -> Result<ExitCode> {
         self.destination.write(&match self.format {

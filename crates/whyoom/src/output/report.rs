@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use finding::{Category, Diagnosis};
+use serde::Serialize;
 
 use super::{ClosedPipe, Destination, extension, json};
 use crate::{html, render};
@@ -65,11 +66,30 @@ pub struct Reporter {
 }
 
 impl Reporter {
+    /// Whether other text may go to standard output without spoiling the report.
+    pub fn allows_text_on_stdout(&self) -> bool {
+        matches!(self.format, Format::Text) || !matches!(self.destination, Destination::Stdout)
+    }
+
+    /// For when standard output is another program's.
+    pub fn sparing_stdout(self) -> Self {
+        if matches!(self.destination, Destination::Stdout) {
+            Self { destination: Destination::Stderr, ..self }
+        } else {
+            self
+        }
+    }
+
     /// Writes the diagnosis, and gives the exit status that `--fail-on` asks for.
     pub fn emit(self, diagnosis: &Diagnosis) -> Result<ExitCode> {
+        self.emit_after("", diagnosis, diagnosis)
+    }
+
+    /// Like `emit`, for a result that holds more than its diagnosis. JSON is all of it; text begins with `preface`.
+    pub fn emit_after(self, preface: &str, diagnosis: &Diagnosis, whole: &impl Serialize) -> Result<ExitCode> {
         let written = self.destination.write(&match self.format {
-            Format::Text => render::text(diagnosis, self.verbose),
-            Format::Json => json(diagnosis)?,
+            Format::Text => preface.to_owned() + &render::text(diagnosis, self.verbose),
+            Format::Json => json(whole)?,
             Format::Markdown => render::markdown(diagnosis, self.verbose),
             Format::Html => html::report(diagnosis),
         });

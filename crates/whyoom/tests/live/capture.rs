@@ -1,0 +1,97 @@
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use rustix::process::Signal;
+
+use crate::support::*;
+
+fn capture(subject: &Subject, more: &[&str]) -> Command {
+    subject.whyoom(&[&["capture", &subject.pid, "-o", "my evidence", "--format", "json"], more].concat())
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_capture_is_private_readable_and_never_overwritten() {
+    let mut subject = Subject::start(&[], "heap");
+    let output = capture(&subject, &[]).output().unwrap();
+    assert!(text(&output.stderr).contains("will pause"));
+    let folder = subject.path("my evidence");
+    assert_eq!(json(&output, 0)["files"].as_array().unwrap().len(), names_in(&folder).len());
+    for name in ["", "heap.hprof", "histogram.txt", "flags.txt", "loaders.txt", "threads.txt", "limits.txt"] {
+        assert_eq!(fs::metadata(folder.join(name)).unwrap().permissions().mode() & 0o077, 0, "{name}");
+    }
+    let diagnosis = answer(&mut subject.whyoom(&["my evidence", "--format", "json"]));
+    assert_eq!(diagnosis["dumps"].as_array().unwrap().len(), 1);
+    assert_refused(&mut capture(&subject, &[]), "never overwrites");
+    subject.assert_unharmed();
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn neither_counters_nor_a_signal_handler_are_needed() {
+    for flag in ["-XX:+PerfDisableSharedMem", "-Xrs"] {
+        let mut subject = Subject::start(&[flag], "nothing");
+        answer(&mut capture(&subject, &["--no-dump"]));
+        let names = names_in(&subject.path("my evidence")).join(" ");
+        assert!(names.contains("histogram.txt") && !names.contains("hprof"), "{names}");
+        subject.assert_unharmed();
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_jvm_that_cannot_answer_is_not_signalled() {
+    let mut disabled = Subject::start(&["-XX:+DisableAttachMechanism"], "nothing");
+    assert_refused(&mut capture(&disabled, &[]), "DisableAttachMechanism");
+    let mut deaf = Subject::start(&["-Xrs"], "nothing");
+    until(|| fs::remove_file(format!("/tmp/.java_pid{}", deaf.pid)).is_ok());
+    assert_refused(&mut capture(&deaf, &[]), "does not handle SIGQUIT");
+    let mut stopped = Subject::start(&[], "nothing");
+    signal(&stopped.child, Signal::STOP);
+    until(|| fs::read_to_string(format!("/proc/{}/stat", stopped.pid)).unwrap().contains(") T "));
+    assert_refused(&mut capture(&stopped, &[]), "is stopped");
+    for subject in [&mut disabled, &mut deaf, &mut stopped] {
+        subject.assert_unharmed();
+        assert_eq!(names_in(subject.folder.path()), ["port", "stdout"]);
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_jvm_that_never_listens_times_out() {
+    let subject = Subject::start(&["-XX:+StartAttachListener"], "nothing");
+    // Java 8 does not notice that its socket is gone, and later versions cannot replace a folder.
+    let socket = format!("/tmp/.java_pid{}", subject.pid);
+    until(|| fs::remove_file(&socket).is_ok());
+    fs::create_dir(&socket).unwrap();
+    let output = capture(&subject, &["--timeout", "1s"]).output().unwrap();
+    fs::remove_dir(&socket).unwrap();
+    let _ = fs::remove_file(socket + ".tmp");
+    assert!(text(&output.stderr).contains("within 1 s"), "{}", text(&output.stderr));
+    assert_eq!(names_in(subject.folder.path()), ["port", "stdout"]);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_dump_that_cannot_be_written_whole_leaves_nothing() {
+    let limited = ["/bin/sh", "-c", "ulimit -f 400; exec \"$@\"", "sh"].map(String::from);
+    let subject = Subject::from_words(&[&limited[..], &java_line(&[], "nothing")].concat());
+    assert_refused(&mut capture(&subject, &[]), "File too large");
+    assert_eq!(names_in(subject.folder.path()), ["port", "stdout"]);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_stale_counters_file_does_not_make_a_process_a_jvm() {
+    let subject = Subject::start(&[], "nothing");
+    let mut innocent = Command::new("sleep").arg("300").spawn().unwrap();
+    let maps = fs::read_to_string(format!("/proc/{}/maps", subject.pid)).unwrap();
+    let counters = std::path::Path::new(maps.split_whitespace().find(|word| word.contains("hsperfdata")).unwrap());
+    let (pid, stale) = (innocent.id().to_string(), counters.with_file_name(innocent.id().to_string()));
+    fs::copy(counters, &stale).unwrap();
+    assert_refused(&mut subject.whyoom(&["capture", &pid, "-o", "out"]), "not a HotSpot JVM");
+    let _ = fs::remove_file(stale);
+    assert!(innocent.try_wait().unwrap().is_none());
+    innocent.kill().and_then(|()| innocent.wait()).unwrap();
+}
