@@ -12,6 +12,7 @@ pub struct Survivors {
     pub classes: Option<u64>,
     /// Without those that the JDK makes for reflection.
     pub loaders: Option<u64>,
+    /// Without those that will end by themselves.
     pub threads: Option<u64>,
     pub resident: Option<u64>,
 }
@@ -34,7 +35,7 @@ impl Attached<'_> {
             metaspace: sample.and_then(|sample| sample.metaspace),
             classes: sample.map(|sample| sample.classes),
             loaders: self.command("VM.classloader_stats").ok().map(|statistics| loaders(&statistics)),
-            threads: sample.map(|sample| sample.threads),
+            threads: self.command("Thread.print").ok().map(|stacks| lasting_threads(&stacks)),
             resident: self.jvm.resident(),
         })
     }
@@ -53,6 +54,16 @@ fn loaders(statistics: &str) -> u64 {
         as u64
 }
 
+/// Clean Gradle and Kotlin daemons gain a thread with each build: a pool's that times out, or one of RMI's.
+fn lasting_threads(stacks: &str) -> u64 {
+    let lasts = |thread: &&str| {
+        let frames: Vec<&str> = thread.lines().filter(|line| line.starts_with("\tat ")).collect();
+        let times_out = |pair: &[&str]| pair[0].contains(".poll(") && pair[1].contains("ThreadPoolExecutor.getTask(");
+        !frames.is_empty() && !thread.starts_with("RMI ") && !frames.windows(2).any(times_out)
+    };
+    stacks.split("\n\"").filter(lasts).count() as u64
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -63,6 +74,17 @@ mod tests {
             "   1:  9  700  [B (java.base@25)\n   2:  1  300  [Ljdk.internal.vm.FillerElement;\nTotal  10  1000\n";
         assert_eq!(live_bytes(histogram), Some(700));
         assert_eq!(live_bytes("   1:  9  700  [B"), None);
+    }
+
+    #[test]
+    fn only_threads_that_stay_are_counted() {
+        let pooled =
+            |call| format!("\n\"pool\" #9\n\tat Queue.{call}(Queue.java)\n\tat ThreadPoolExecutor.getTask(T.java)\n");
+        let others = "\n\"RMI RenewClean-[a]\" #3\n\tat Object.wait(Native)\n\n\"C1 CompilerThread0\" #4\n";
+        assert_eq!(
+            [pooled("take"), pooled("poll"), others.to_owned()].map(|stacks| lasting_threads(&stacks)),
+            [1, 0, 0]
+        );
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Stands between a command and its caller: output goes up, signals go down.
 
 use std::io::{self, IsTerminal, Read, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -14,17 +14,12 @@ const POLL: Duration = Duration::from_millis(10);
 const LINGER: Duration = Duration::from_millis(300);
 
 /// Runs the command to its end. Gives its status, and the parts of its output that are about memory.
-pub fn relay(command: &mut Command) -> io::Result<(ExitStatus, String)> {
-    // A terminal stays the command's own, so that it keeps its colours and progress bars.
-    if !io::stdout().is_terminal() {
-        command.stdout(Stdio::piped());
-    }
+pub fn relay(mut command: Command) -> io::Result<(ExitStatus, String)> {
+    let taps = tap_output(&mut command)?;
     let mut signals = Forwarder::new()?;
-    let mut child = command.stderr(Stdio::piped()).spawn()?;
-    let taps = [
-        child.stdout.take().map(|from| Tap::new(from, io::stdout())),
-        child.stderr.take().map(|from| Tap::new(from, io::stderr())),
-    ];
+    let mut child = command.spawn()?;
+    // It holds the pipes open.
+    drop(command);
     let status = loop {
         signals.forward_to(&child);
         match child.try_wait()? {
@@ -33,7 +28,33 @@ pub fn relay(command: &mut Command) -> io::Result<(ExitStatus, String)> {
         }
     };
     signals.stand_down();
-    Ok((status, taps.into_iter().flatten().map(Tap::finish).collect()))
+    Ok((status, taps.into_iter().map(Tap::finish).collect()))
+}
+
+fn tap_output(command: &mut Command) -> io::Result<Vec<Tap>> {
+    let (reader, writer) = io::pipe()?;
+    let mut taps = vec![Tap::new(reader, io::stderr())];
+    if io::stdout().is_terminal() {
+        // It stays the command's own, so that colours and progress bars do too.
+    } else if has_one_output() {
+        // One pipe keeps the lines of the two in order.
+        command.stdout(writer.try_clone()?);
+    } else {
+        let (reader, writer) = io::pipe()?;
+        command.stdout(writer);
+        taps.insert(0, Tap::new(reader, io::stdout()));
+    }
+    command.stderr(writer);
+    Ok(taps)
+}
+
+/// As after `2>&1`.
+fn has_one_output() -> bool {
+    #[cfg(unix)]
+    if let (Ok(out), Ok(err)) = (rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())) {
+        return (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino);
+    }
+    false
 }
 
 /// Copies a pipe to our own output on a thread.

@@ -35,6 +35,13 @@ impl Family {
         family
     }
 
+    /// Where orphans come to us, the system's own word is complete, and no reused pid can pass for a relative.
+    pub fn start_afresh(&mut self) {
+        if cfg!(target_os = "linux") {
+            self.parents.clear();
+        }
+    }
+
     fn refresh(&mut self) {
         let before = std::mem::take(&mut self.parents);
         let look_up = |pid| process::status(pid).map(|status| status.parent);

@@ -65,6 +65,7 @@ impl Tracer {
     }
 
     pub fn run(&mut self, command: &mut Command) -> io::Result<Finished> {
+        self.0.start_afresh();
         let mut trace = Trace::new();
         let since = Instant::now();
         let mut child = command.spawn()?;
@@ -81,6 +82,7 @@ impl Tracer {
     }
 
     fn servers(&mut self, trace: &Trace, duration: Duration) -> Vec<(Jvm, Link)> {
+        self.0.start_afresh();
         let ours = self.0.descendants_of(std::process::id(), None);
         let mut links: HashMap<u32, Link> = trace.callees.iter().map(|pid| (*pid, Link::Called)).collect();
         links.extend(ours.into_iter().map(|pid| (pid, Link::Started)));

@@ -47,27 +47,22 @@ fn assess_one(server: &mut Server, plan: &Plan, options: &Options) -> Diagnosis 
     let mut rising = growth::rising(&server.history, plan.warm_up);
     let files: Vec<_> = server.dumps.iter().map(|(_, file)| file.clone()).collect();
     let dumps = (!rising.is_empty() && !files.is_empty()).then(|| crate::diagnose(&files, options));
-    let mut cleared = Vec::new();
+    let (mut cleared, mut is_checked) = (Vec::new(), false);
     if let (Some(Ok(dumps)), [(first, _), (last, _)]) = (&dumps, &server.dumps[..]) {
         cleared.extend(rising.extract_if(.., |growth| !is_confirmed(growth, dumps, last - first)));
         rising.sort_by_key(|growth| Some(growth.gauge.area()) != dumps.verdict.area);
+        is_checked = true;
     }
-    let mut diagnosis = match rising.first() {
+    let mut diagnosis = match rising.iter().find(|growth| is_checked || !growth.may_be_a_cache()).or(rising.first()) {
+        Some(growth) if !is_checked && growth.may_be_a_cache() => unchecked(&server.history, growth),
         Some(growth) => leaking(&server.history, growth, plan),
         None => steady(&server.history, &cleared),
     };
-    let others = Gauge::ALL.into_iter().filter(|gauge| rising.iter().all(|growth| growth.gauge != *gauge));
-    diagnosis.series = rising
-        .iter()
-        .map(|growth| growth.series.clone())
-        .chain(others.map(|gauge| gauge.series(&server.history)))
-        .collect();
+    diagnosis.series = growth::all_series(&server.history, &rising);
     if let Some((dumps, folder)) = dumps.filter(|_| !rising.is_empty()).zip(server.folder.take()) {
         several_jvms::add_dumps(&mut diagnosis, dumps);
-        diagnosis
-            .verdict
-            .next_steps
-            .push(format!("The dumps are kept in {}; delete them when you are done.", folder.keep().display()));
+        let kept = format!("The dumps are kept in {}; delete them when you are done.", folder.keep().display());
+        diagnosis.verdict.next_steps.push(kept);
     }
     diagnosis
 }
@@ -82,8 +77,7 @@ fn is_confirmed(growth: &Growth, dumps: &Diagnosis, runs_between: u32) -> bool {
 
 fn leaking(history: &History, growth: &Growth, plan: &Plan) -> Diagnosis {
     let (area, runs) = (growth.gauge.area(), counted(history.measurements.len() as u64, "run"));
-    let title =
-        format!("{} keeps {} more with each run: {} in {runs}", history.subject, growth.amount(), growth.range());
+    let title = format!("{} gains {} with each run: {} in {runs}", history.subject, growth.amount(), growth.range());
     let mut finding = Finding::new("growth", &title, Confidence::Likely, Some(area));
     finding.details.extend(outlook(history, area, plan.warm_up));
     let step = match history.ended_in_run {
@@ -97,6 +91,12 @@ fn leaking(history: &History, growth: &Growth, plan: &Plan) -> Diagnosis {
     };
     let verdict = Verdict { category: Category::Leak, area: Some(area), headline: title + ".", next_steps: vec![step] };
     Diagnosis { findings: vec![finding], ..Diagnosis::new(verdict) }
+}
+
+fn unchecked(history: &History, growth: &Growth) -> Diagnosis {
+    let headline = format!("{} gains {} with each run, as a soft cache also would.", history.subject, growth.amount());
+    let next_steps = vec!["Repeat with heap dumps: two of them tell a leak from a cache.".to_owned()];
+    Diagnosis::new(Verdict { category: Category::Undetermined, area: Some(growth.gauge.area()), headline, next_steps })
 }
 
 /// How long the area lasts.

@@ -22,7 +22,7 @@ pub enum Gauge {
 const JUDGED: [Gauge; 4] = [Gauge::Loaders, Gauge::Classes, Gauge::Threads, Gauge::Heap];
 
 impl Gauge {
-    pub const ALL: [Self; 5] = [Self::Heap, Self::Metaspace, Self::Classes, Self::Loaders, Self::Threads];
+    const ALL: [Self; 5] = [Self::Heap, Self::Metaspace, Self::Classes, Self::Loaders, Self::Threads];
 
     pub fn area(self) -> Area {
         match self {
@@ -91,6 +91,11 @@ pub struct Growth {
 }
 
 impl Growth {
+    /// Healthy daemons fill soft caches at up to a few times the threshold.
+    pub fn may_be_a_cache(&self) -> bool {
+        self.gauge != Gauge::Threads && self.per_run < 4.0 * self.gauge.threshold()
+    }
+
     /// Such as `2.9 MiB of heap` or `1 class loader`.
     pub fn amount(&self) -> String {
         let count = |noun| finding::counted(self.per_run.round().max(1.0) as u64, noun);
@@ -131,6 +136,12 @@ pub fn rising(history: &History, warm_up: u32) -> Vec<Growth> {
         })
     };
     JUDGED.into_iter().filter_map(growth).collect()
+}
+
+/// Those that grow come first.
+pub fn all_series(history: &History, rising: &[Growth]) -> Vec<Series> {
+    let others = Gauge::ALL.into_iter().filter(|gauge| rising.iter().all(|growth| growth.gauge != *gauge));
+    rising.iter().map(|growth| growth.series.clone()).chain(others.map(|gauge| gauge.series(history))).collect()
 }
 
 /// Whether the latest runs look like growth, however few they are.

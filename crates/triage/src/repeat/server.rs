@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use finding::Series;
 use live::{Attached, Depth, Jvm, Link, Survivors};
 use serde::Serialize;
 use tempfile::TempDir;
 
 use super::Plan;
-use super::growth::{self, Gauge};
+use super::growth;
 use crate::watch::Subject;
 
 #[derive(Clone, Debug, Serialize)]
@@ -37,14 +36,6 @@ impl History {
             Link::Enlisted => "the command's daemon put it to work",
             Link::SharesFolder => "it is in the command's folder and works only while the command runs",
         }
-    }
-
-    /// The series that says most about it: the one that grows, else the heap.
-    pub fn telling_series(&self, warm_up: u32) -> Series {
-        growth::rising(self, warm_up)
-            .into_iter()
-            .next()
-            .map_or_else(|| Gauge::Heap.series(self), |growth| growth.series)
     }
 }
 
@@ -98,11 +89,12 @@ impl Server {
 
     /// The first dump is taken on suspicion, so that runs are left to lie between the two.
     fn needs_dump(&self, run: u32, plan: &Plan) -> bool {
+        let is_rising = !growth::rising(&self.history, plan.warm_up).is_empty();
         if run == plan.runs {
-            return !growth::rising(&self.history, plan.warm_up).is_empty();
+            return is_rising;
         }
         let earliest = (plan.runs / 5 * 2).max(plan.warm_up.saturating_add(1)).max(3).min(plan.runs - 1);
-        self.dumps.is_empty() && run >= earliest && growth::is_suspect(&self.history)
+        self.dumps.is_empty() && run >= earliest && (is_rising || growth::is_suspect(&self.history))
     }
 
     fn dump(&mut self, run: u32, parent: &Path, plan: &Plan, announce: impl FnOnce()) -> Result<(), live::Error> {

@@ -10,7 +10,7 @@ use std::process::{Command, ExitStatus};
 
 pub use excerpt::Excerpt;
 use finding::{Area, Bytes, Category, Confidence, Diagnosis, Finding, Verdict};
-use live::Cgroup;
+use live::{Cgroup, Jvm};
 use tempfile::TempDir;
 
 use crate::{Error, Options};
@@ -53,21 +53,12 @@ impl Stakeout {
     pub fn conclude(self, exit_code: u8, console: &str, options: &Options) -> Result<Outcome, Error> {
         let kills = self.cgroup.as_ref().and_then(Cgroup::kills).zip(self.kills_before);
         let was_killed = exit_code != 0 && kills.is_some_and(|(now, before)| now > before);
-        let files: Vec<PathBuf> =
-            fs::read_dir(self.folder.path()).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        let named = |prefix: &'static str| files.iter().filter(move |file| file_name(file).starts_with(prefix));
-        let is_about_memory = |report: &PathBuf| {
-            fs::read(report)
-                .is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("insufficient memory for the Java"))
-        };
         // A command that passes may well print the error's name, as a test's name or in a message.
-        let has_failed = exit_code != 0 && !console.is_empty();
-        if !(was_killed || has_failed || named("java_pid").next().is_some() || named("hs_err").any(is_about_memory)) {
-            return Ok(if named("hs_err").next().is_some() {
-                Outcome::Crashed(self.folder.keep())
-            } else {
-                Outcome::Uneventful
-            });
+        let has_complained = exit_code != 0 && !console.is_empty();
+        let entries = fs::read_dir(self.folder.path()).into_iter().flatten().flatten();
+        let files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+        if !(was_killed || has_complained || files.iter().any(|file| tells_of_memory(file))) {
+            return Ok(self.stand_down(&files));
         }
         let folder = self.folder.keep();
         let diagnosis = crate::diagnose(&evidence(&folder, files, console)?, options);
@@ -78,12 +69,27 @@ impl Stakeout {
                 why: format!("holds the evidence, which could not be diagnosed: {error}"),
             })?,
         };
-        diagnosis
-            .verdict
-            .next_steps
-            .push(format!("The evidence is kept in {}; delete it when you are done.", folder.display()));
+        let kept = format!("The evidence is kept in {}; delete it when you are done.", folder.display());
+        diagnosis.verdict.next_steps.push(kept);
         Ok(Outcome::OutOfMemory(Box::new(diagnosis)))
     }
+
+    fn stand_down(mut self, files: &[PathBuf]) -> Outcome {
+        if files.iter().any(|file| file_name(file).starts_with("hs_err")) {
+            return Outcome::Crashed(self.folder.keep());
+        }
+        // A daemon hands our flags down, and a JVM does not start if it cannot open its log.
+        let name = file_name(self.folder.path());
+        let is_in_use = Jvm::all().iter().flat_map(|jvm| &jvm.flags).any(|flag| flag.contains(&name));
+        self.folder.disable_cleanup(is_in_use);
+        Outcome::Uneventful
+    }
+}
+
+fn tells_of_memory(file: &Path) -> bool {
+    let says_so = |report: Vec<u8>| String::from_utf8_lossy(&report).contains("insufficient memory for the Java");
+    let name = file_name(file);
+    name.starts_with("java_pid") || (name.starts_with("hs_err") && fs::read(file).is_ok_and(says_so))
 }
 
 fn file_name(path: &Path) -> String {

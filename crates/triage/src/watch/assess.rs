@@ -32,14 +32,14 @@ fn verdict(course: &Course, track: &Track) -> Option<Verdict> {
         Sign::Leaking if course.area == Area::Native => (Category::Leak, rose, TRACK_NATIVE_MEMORY.to_owned()),
         Sign::Leaking => (Category::Leak, rose, find_the_holder(track)),
         Sign::PerhapsWarming => doubt("which may be warm-up"),
-        Sign::Untested => doubt("but no old collection has shown that to be live"),
+        Sign::Untested => doubt("but no old collection has tested that"),
         Sign::Dormant => doubt("before the JVM went quiet"),
         Sign::Spiked => (Category::Spike, format!("{rose}, nearly all at the end"), find_the_holder(track)),
         Sign::FullThroughout => (Category::Undersized, format!("stayed near {level} for {time}"), raise(course.area)),
         Sign::Filled => (Category::Undetermined, format!("reached {level}"), find_the_holder(track)),
     };
     let fate = if track.has_ended { ", and the JVM has ended" } else { "" };
-    let headline = format!("In {subject}, {} {what}{fate}.", series.name);
+    let headline = format!("The {} of {subject} {what}{fate}.", noun(course.area));
     Some(Verdict { category, area: Some(course.area), headline, next_steps: vec![step] })
 }
 
@@ -57,6 +57,15 @@ fn outlook(series: &Series, track: &Track) -> Option<String> {
     let left = series.limit.filter(|_| !track.has_ended).map(|limit| (limit - last(series)) / per_second);
     let left = left.map(|seconds| format!(", which reaches the limit in about {}", duration(seconds)));
     Some(format!("It grows by {} a minute{}.", amount(series, per_second * 60.0), left.unwrap_or_default()))
+}
+
+fn noun(area: Area) -> &'static str {
+    match area {
+        Area::Heap => "live heap",
+        Area::Metaspace => "metaspace",
+        Area::Threads => "thread count",
+        _ => "resident memory",
+    }
 }
 
 fn amount(series: &Series, value: f64) -> String {

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use finding::{Bytes, Count};
-use triage::repeat::{History, Plan, Repetition};
+use live::Survivors;
+use triage::repeat::{History, Plan, Repetition, Run};
 
 use super::waiting;
 use crate::output::Report;
@@ -57,36 +58,36 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let repetition =
         triage::repeat::repeat(&plan, &triage::Options::default(), &mut |news| news.lines().for_each(note))?;
     let measured = repetition.jvms.iter().filter(|history| history.measurements.len() > 1);
-    let tables: String = measured.map(|history| section(history, &repetition, plan.warm_up)).collect();
-    reporter.emit_after(&tables, &repetition.diagnosis, &repetition)
+    let sections: String = measured.map(|history| section(history, &repetition)).collect();
+    reporter.emit_after(&sections, &repetition.diagnosis, &repetition)
 }
 
-fn section(history: &History, repetition: &Repetition, warm_up: u32) -> String {
+fn section(history: &History, repetition: &Repetition) -> String {
+    let subject = history.subject.to_string();
     let titles = ["RUN", "TIME", "HEAP", "METASPACE", "CLASSES", "LOADERS", "THREADS", "RESIDENT", ""];
     let mut table = Table::new(&titles.map(|title| (title, Align::Right)));
-    for (measurement, run) in history
-        .measurements
-        .iter()
-        .filter_map(|at| Some((at, repetition.runs.iter().find(|run| run.number == at.run)?)))
-    {
-        let size = |bytes: Option<u64>| bytes.map_or("-".to_owned(), |bytes| Bytes(bytes).to_string());
-        let count = |count: Option<u64>| count.map_or("-".to_owned(), |count| Count(count).to_string());
-        let left = measurement.survivors;
-        table.row([
-            run.number.to_string(),
-            format!("{:.1} s", run.seconds),
-            size(Some(left.heap)),
-            size(left.metaspace),
-            count(left.classes),
-            count(left.loaders),
-            count(left.threads),
-            size(left.resident),
-            if run.exit_code == 0 { "" } else { "failed" }.to_owned(),
-        ]);
+    for run in &repetition.runs {
+        let measurements = history.measurements.iter().filter(|measurement| measurement.run == run.number);
+        measurements.for_each(|measurement| table.row(cells(run, &measurement.survivors)));
     }
-    let chart = chart(&history.telling_series(warm_up), 7).join("\n");
-    format!(
-        "{}, after each run and a full collection\n{table}\n{chart}\n\n",
-        paint(BOLD, safe(&history.subject.to_string()))
-    )
+    let telling = repetition.diagnosis.series.iter().find(|series| series.source == subject);
+    let chart = telling.map(|series| chart(series, 7).join("\n") + "\n\n");
+    let heading = paint(BOLD, safe(&subject));
+    format!("{heading}, after each run and a full collection\n{table}\n{}", chart.unwrap_or_default())
+}
+
+fn cells(run: &Run, left: &Survivors) -> [String; 9] {
+    let size = |bytes: Option<u64>| bytes.map_or("-".to_owned(), |bytes| Bytes(bytes).to_string());
+    let count = |count: Option<u64>| count.map_or("-".to_owned(), |count| Count(count).to_string());
+    [
+        run.number.to_string(),
+        format!("{:.1} s", run.seconds),
+        size(Some(left.heap)),
+        size(left.metaspace),
+        count(left.classes),
+        count(left.loaders),
+        count(left.threads),
+        size(left.resident),
+        if run.exit_code == 0 { "" } else { "failed" }.to_owned(),
+    ]
 }

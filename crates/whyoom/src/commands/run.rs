@@ -29,12 +29,13 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let reporter = args.report.open(&[])?.sparing_stdout();
     let mut words = args.command.into_iter();
-    let mut command = Command::new(words.next().unwrap_or_default());
+    let program = words.next().unwrap_or_default();
+    let mut command = Command::new(&program);
     let stakeout = Stakeout::prepare(command.args(words), &args.dumps.unwrap_or_else(std::env::temp_dir))?;
-    let (status, console) = match relay(&mut command) {
+    let (status, console) = match relay(command) {
         Ok(ended) => ended,
         Err(error) => {
-            note(&format!("whyoom: cannot run {}: {error}", command.get_program().display()));
+            note(&format!("whyoom: cannot run {}: {error}", program.display()));
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
         }
     };

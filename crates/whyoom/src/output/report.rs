@@ -85,10 +85,14 @@ impl Reporter {
         self.emit_after("", diagnosis, diagnosis)
     }
 
-    /// Like `emit`, for a result that holds more than its diagnosis. JSON is all of it; text begins with `preface`.
+    /// Like `emit`, for a result that holds more than its diagnosis. JSON is all of it; text begins with `preface`,
+    /// which stands in for the charts.
     pub fn emit_after(self, preface: &str, diagnosis: &Diagnosis, whole: &impl Serialize) -> Result<ExitCode> {
         let written = self.destination.write(&match self.format {
-            Format::Text => preface.to_owned() + &render::text(diagnosis, self.verbose),
+            Format::Text if preface.is_empty() => render::text(diagnosis, self.verbose),
+            Format::Text => {
+                preface.to_owned() + &render::text(&Diagnosis { series: Vec::new(), ..diagnosis.clone() }, self.verbose)
+            }
             Format::Json => json(whole)?,
             Format::Markdown => render::markdown(diagnosis, self.verbose),
             Format::Html => html::report(diagnosis),

@@ -95,3 +95,26 @@ fn a_stale_counters_file_does_not_make_a_process_a_jvm() {
     assert!(innocent.try_wait().unwrap().is_none());
     innocent.kill().and_then(|()| innocent.wait()).unwrap();
 }
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_jvm_in_a_container_is_reached_from_the_host() {
+    let unshare = ["unshare", "--map-root-user", "--mount-proc", "--pid", "--fork", "--kill-child"];
+    if !Command::new(unshare[0]).args(&unshare[1..]).arg("true").status().is_ok_and(|status| status.success()) {
+        return eprintln!("skipped: this system does not let users make namespaces");
+    }
+    // The working folder is moved into the new /tmp, so that both sides still see it.
+    let own_tmp =
+        "mount -t tmpfs none /tmp && mkdir /tmp/work && mount -c --bind . /tmp/work && cd /tmp/work && exec \"$@\"";
+    let words = unshare.iter().chain(&["/bin/sh", "-c", own_tmp, "sh"]).map(ToString::to_string).collect::<Vec<_>>();
+    let mut subject = Subject::from_words(&[words, java_line(&[], "nothing")].concat());
+    subject.pid = fs::read_to_string(format!("/proc/{0}/task/{0}/children", subject.pid)).unwrap().trim().to_owned();
+
+    let listing = answer(&mut subject.whyoom(&["ps", "--format", "json"]));
+    let row =
+        listing["jvms"].as_array().unwrap().iter().find(|row| row["pid"].as_u64() == subject.pid.parse().ok()).unwrap();
+    assert!(row["in_container"] == true && row["heap_used"].is_u64(), "{row}");
+    answer(&mut capture(&subject, &[]));
+    assert!(fs::read(subject.path("my evidence/heap.hprof")).unwrap().starts_with(b"JAVA PROFILE"));
+    assert!(names_in(format!("/proc/{}/root/tmp", subject.pid).as_ref()).iter().all(|name| !name.contains("whyoom")));
+}
