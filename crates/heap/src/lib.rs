@@ -35,7 +35,7 @@ pub use options::{Options, Progress};
 pub use quick::{QuickHistogram, QuickRow};
 pub use reader::{Array, Reader};
 pub use roots::{Frame, Root, RootKind, Thread};
-pub use store::{Bits, memory};
+pub use store::{Bits, Column, memory};
 pub use totals::{ClassTotals, Tally, Totals};
 
 #[derive(Debug, thiserror::Error)]

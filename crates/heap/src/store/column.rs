@@ -8,8 +8,8 @@ use super::Region;
 use crate::{Error, Result};
 
 /// An array of plain values, in memory or in a file as the budget allows.
-pub(crate) struct Column<T> {
-    pub region: Region,
+pub struct Column<T> {
+    pub(crate) region: Region,
     values: PhantomData<T>,
 }
 

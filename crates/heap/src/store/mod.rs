@@ -8,7 +8,8 @@ mod pile;
 mod region;
 
 pub use bits::Bits;
-pub(crate) use column::{Column, Stored, prefetch, stored};
+pub use column::Column;
+pub(crate) use column::{Stored, prefetch, stored};
 pub(crate) use offsets::Offsets;
 pub(crate) use pile::Pile;
 pub(crate) use region::Region;
