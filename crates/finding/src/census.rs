@@ -9,6 +9,8 @@ pub struct Census {
     pub written_ms: u64,
     /// The main class or jar, without arguments.
     pub program: Option<String>,
+    /// The smallest hashes of the names of its own classes, which tell whether two dumps are of one program.
+    pub class_sketch: Vec<u32>,
     pub objects: u64,
     pub strong_bytes: u64,
     pub soft_bytes: u64,

@@ -12,6 +12,9 @@ use crate::parallel::each_chunk;
 use crate::store::Column;
 use crate::{Bits, ObjectId, Result};
 
+/// Marks an object whose context is longer than its parent's.
+const OPENS: u32 = 1 << 31;
+
 /// What the edge into an object does to the context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Turn {
@@ -19,6 +22,7 @@ pub enum Turn {
     Enter(u32),
     /// Back to the empty context.
     Restart,
+    RestartWith(u32),
 }
 
 /// A place in [`Contexts::all`]. Numbers vary from run to run, but a parent's is below its children's.
@@ -105,7 +109,13 @@ impl Contexts {
 
     #[inline]
     pub fn context_of(&self, object: ObjectId) -> Option<ContextId> {
-        self.of_object[object.index()].checked_sub(1)
+        (self.of_object[object.index()] & !OPENS).checked_sub(1)
+    }
+
+    /// The context that starts with the edge into `object`, if one does.
+    #[inline]
+    pub fn opened_by(&self, object: ObjectId) -> Option<ContextId> {
+        self.of_object[object.index()].checked_sub(OPENS + 1)
     }
 }
 
@@ -123,7 +133,7 @@ impl Worker {
         let mut above = Some(member);
         let mut context = 0;
         while let Some(object) = above {
-            if let Some(found) = known[object.index()].load(Relaxed).checked_sub(1) {
+            if let Some(found) = (known[object.index()].load(Relaxed) & !OPENS).checked_sub(1) {
                 context = found;
                 break;
             }
@@ -132,20 +142,20 @@ impl Worker {
         }
         while let Some(object) = self.pending.pop() {
             let cell = &known[object.index()];
-            match turn(above, object) {
-                Turn::Stay => cell.store(context + 1, Relaxed),
-                Turn::Restart => {
-                    context = 0;
-                    cell.store(1, Relaxed);
+            let turn = turn(above, object);
+            if matches!(turn, Turn::Restart | Turn::RestartWith(_)) {
+                context = 0;
+            }
+            if let Turn::Enter(key) | Turn::RestartWith(key) = turn {
+                let step = *self.steps.entry((context, key)).or_insert_with(|| Table::step(table, context, key));
+                let opens = if step.leads_to == context { 0 } else { OPENS };
+                context = step.leads_to;
+                // Another thread may be on the same way down; only one counts the edge.
+                if cell.swap((context + 1) | opens, Relaxed) == 0 {
+                    self.sums_of(step.counts_for)[0] += 1;
                 }
-                Turn::Enter(key) => {
-                    let step = *self.steps.entry((context, key)).or_insert_with(|| Table::step(table, context, key));
-                    context = step.leads_to;
-                    // Another thread may be on the same way down; only one counts the edge.
-                    if cell.swap(context + 1, Relaxed) == 0 {
-                        self.sums_of(step.counts_for)[0] += 1;
-                    }
-                }
+            } else {
+                cell.store(context + 1, Relaxed);
             }
             above = Some(object);
         }

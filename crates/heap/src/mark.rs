@@ -14,6 +14,7 @@ const AHEAD: usize = 8;
 pub struct Cuts {
     edges: Vec<(ObjectId, usize)>,
     objects: Vec<ObjectId>,
+    emptied: Vec<ObjectId>,
 }
 
 impl Cuts {
@@ -27,13 +28,19 @@ impl Cuts {
         self.objects.push(object);
     }
 
+    /// Clears every reference out of an object that is no live thread, but for the one to its class.
+    pub fn empty(&mut self, object: ObjectId) {
+        self.emptied.push(object);
+    }
+
     pub fn add(&mut self, other: &Self) {
+        self.emptied.extend(&other.emptied);
         self.edges.extend(&other.edges);
         self.objects.extend(&other.objects);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.edges.is_empty() && self.objects.is_empty()
+        self.edges.is_empty() && self.objects.is_empty() && self.emptied.is_empty()
     }
 }
 
@@ -69,6 +76,8 @@ impl Paths {
             graph,
             cut_edges: cuts.edges.iter().copied().collect(),
             has_cut_edge: Bits::of(graph.count(), cuts.edges.iter().map(|(source, _)| *source))?,
+            emptied: Bits::of(graph.count(), cuts.emptied.iter().copied())?,
+            has_cuts: !cuts.is_empty(),
             paths: Self { reached: removed.either(&removed)?, parents: Column::zeroed(graph.count())? },
             next: Pile::with_bound(graph.count())?,
         };
@@ -81,6 +90,8 @@ struct Marker<'a> {
     graph: &'a Graph,
     cut_edges: FxHashSet<(ObjectId, usize)>,
     has_cut_edge: Bits,
+    emptied: Bits,
+    has_cuts: bool,
     paths: Paths,
     /// Reached, with their edges still to follow.
     next: Pile<ObjectId>,
@@ -154,8 +165,9 @@ impl Marker<'_> {
     #[inline(always)]
     fn follow(&mut self, object: ObjectId) -> Result<()> {
         let (graph, parent) = (self.graph, Parent::Object(object).pack());
-        let has_cut_edge = !self.cut_edges.is_empty() && self.has_cut_edge.contains(object);
-        for (position, &target) in graph.edges(object).iter().enumerate() {
+        let has_cut_edge = self.has_cuts && self.has_cut_edge.contains(object);
+        let edges = if self.has_cuts && self.emptied.contains(object) { &[] } else { graph.edges(object) };
+        for (position, &target) in edges.iter().enumerate() {
             if !(has_cut_edge && self.cut_edges.contains(&(object, position))) {
                 self.reach(parent, target)?;
             }

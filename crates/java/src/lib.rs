@@ -5,6 +5,7 @@
 mod buffers;
 mod collections;
 mod loaders;
+mod metaspace;
 mod names;
 mod roles;
 mod strings;
@@ -14,6 +15,7 @@ pub use buffers::NativeMemory;
 pub use collections::Entry;
 use heap::{Heap, Reader};
 pub use loaders::{LoaderIdentity, classes_by_loader};
+pub use metaspace::estimated_metaspace;
 pub use names::{is_jdk_class, package_of, simple_name, without_numbers};
 pub use roles::{Role, Roles};
 

@@ -95,6 +95,12 @@ impl Roles {
         roles
     }
 
+    /// For a class that its use shows to be a general-purpose container.
+    pub fn make_container(&mut self, class: ClassId) {
+        self.of_own_fields[class.index()] = Role::Container;
+        self.of_instances[class.index()] = Role::Container;
+    }
+
     /// The role of the fields that the class itself declares.
     pub fn of_fields(&self, class: ClassId) -> Role {
         self.of_own_fields[class.index()]

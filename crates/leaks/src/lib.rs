@@ -1,1 +1,44 @@
-//! From a heap to findings. Internal to whyoom.
+//! From a heap to findings: suspects, their holders, and what the remedies free. Internal to whyoom.
+//!
+//! `docs/verdicts.md` describes the method and its thresholds.
+
+mod census;
+mod failure;
+mod holders;
+mod outline;
+mod patterns;
+mod scene;
+mod series;
+mod suspects;
+mod verdict;
+
+use finding::{Census, Diagnosis};
+use heap::{Heap, Result};
+pub use series::{Mismatch, mismatch};
+
+use crate::scene::Scene;
+use crate::series::Earlier;
+use crate::suspects::Suspects;
+
+/// Reduces a dump to counts, for comparing it with a later one.
+pub fn census(heap: &Heap) -> Result<Census> {
+    let scene = Scene::new(heap)?;
+    census::take(&scene, &Suspects::gather(&scene)?)
+}
+
+/// Diagnoses a dump. `earlier` sees its census and gives the dumps to compare it with, oldest first.
+pub fn diagnose(heap: &Heap, earlier: impl FnOnce(&Census) -> Vec<Census>) -> Result<Diagnosis> {
+    let scene = Scene::new(heap)?;
+    let suspects = Suspects::gather(&scene)?;
+    let census = census::take(&scene, &suspects)?;
+    let earlier = earlier(&census);
+    let earlier = Earlier::new(&earlier, &census);
+    let failure = failure::find(&scene)?;
+    let inquiry = suspects.inquire(&scene, earlier.as_ref(), failure.as_ref())?;
+    let mut diagnosis = verdict::reach(inquiry, &census, earlier.as_ref(), failure.as_ref());
+    diagnosis.warnings = heap.warnings().to_vec();
+    diagnosis.dominators = Some(outline::of_dominators(heap));
+    diagnosis.dumps = earlier.iter().flat_map(Earlier::all).chain([&census]).cloned().collect();
+    diagnosis.series = series::of_dumps(&diagnosis.dumps, diagnosis.verdict.area);
+    Ok(diagnosis)
+}

@@ -11,6 +11,8 @@ pub enum Error {
     /// A file that cannot serve as evidence. `why` continues a sentence that starts with its name.
     #[error("{name} {why}")]
     Unusable { name: String, why: String },
+    #[error("cannot read {name}: {cause}")]
+    Dump { name: String, cause: heap::Error },
     #[error(transparent)]
     Live(#[from] live::Error),
 }

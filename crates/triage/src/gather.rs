@@ -18,6 +18,7 @@ pub(crate) struct Pile<'a> {
     logs: Vec<LogFile>,
     opinions: Vec<Opinion>,
     skipped: Vec<Evidence>,
+    warnings: Vec<String>,
     /// Real paths, so that a link or a second mention does not count a file twice.
     seen: HashSet<PathBuf>,
 }
@@ -25,12 +26,21 @@ pub(crate) struct Pile<'a> {
 impl<'a> Pile<'a> {
     pub fn new(options: &'a Options) -> Self {
         let of_kind = vec![Vec::new(); kinds::FILES.len()];
-        Self { options, of_kind, logs: Vec::new(), opinions: Vec::new(), skipped: Vec::new(), seen: HashSet::new() }
+        Self {
+            options,
+            of_kind,
+            logs: Vec::new(),
+            opinions: Vec::new(),
+            skipped: Vec::new(),
+            warnings: Vec::new(),
+            seen: HashSet::new(),
+        }
     }
 
     /// A file that was asked for by name must be usable. One that was merely found is skipped if it is not.
     pub fn add_path(&mut self, path: &Path) -> Result<(), Error> {
         if path.canonicalize().is_ok_and(|real| !self.seen.insert(real)) {
+            self.warnings.push(format!("{} is the same file as another, and was read once.", path.display()));
             return Ok(());
         }
         if path.is_dir() {
@@ -101,7 +111,7 @@ impl<'a> Pile<'a> {
     }
 
     pub fn diagnose(mut self) -> Result<Diagnosis, Error> {
-        let (mut refusal, mut warnings) = (None, Vec::new());
+        let (mut refusal, mut warnings) = (None, std::mem::take(&mut self.warnings));
         for (kind, inputs) in kinds::FILES.iter().zip(&self.of_kind).filter(|(_, inputs)| !inputs.is_empty()) {
             match (kind.diagnose)(inputs, self.options) {
                 Ok(diagnosis) => self.opinions.push(diagnosis.into()),

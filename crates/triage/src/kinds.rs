@@ -6,7 +6,7 @@ use finding::Diagnosis;
 use source::Input;
 
 use crate::watch::recording;
-use crate::{Error, Options};
+use crate::{Error, Options, dumps};
 
 /// All files of a kind are diagnosed together, in the order given.
 pub(crate) struct FileKind {
@@ -21,6 +21,9 @@ pub(crate) struct FolderKind {
     pub diagnose: fn(&Path, &Options) -> Result<Diagnosis, Error>,
 }
 
-pub(crate) const FILES: &[FileKind] = &[FileKind { fits: recording::is_recording, diagnose: recording::diagnose }];
+pub(crate) const FILES: &[FileKind] = &[
+    FileKind { fits: |head| dumps::is_dump(head) || dumps::is_saved_diagnosis(head), diagnose: dumps::diagnose },
+    FileKind { fits: recording::is_recording, diagnose: recording::diagnose },
+];
 
 pub(crate) const FOLDERS: &[FolderKind] = &[];

@@ -2,6 +2,7 @@
 
 mod advice;
 mod budget;
+pub mod dumps;
 mod error;
 mod gather;
 mod judge;
@@ -24,7 +25,9 @@ use gather::Pile;
 
 /// How to read the evidence.
 #[derive(Clone, Debug, Default)]
-pub struct Options {}
+pub struct Options {
+    pub heap: heap::Options,
+}
 
 /// Diagnoses files, archives and folders. `-` is standard input.
 pub fn diagnose(paths: &[PathBuf], options: &Options) -> Result<Diagnosis, Error> {

@@ -3,7 +3,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use crate::indexing::Indexing;
 use crate::output::Report;
+use crate::term::Progress;
 
 /// Diagnose dumps, logs and folders (the default command)
 #[derive(clap::Args)]
@@ -13,10 +15,14 @@ pub struct Args {
     evidence: Vec<PathBuf>,
     #[command(flatten)]
     report: Report,
+    #[command(flatten)]
+    indexing: Indexing,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let reporter = args.report.open(&args.evidence)?;
-    let diagnosis = triage::diagnose(&args.evidence, &triage::Options::default())?;
+    let progress = Progress::start();
+    let diagnosis = triage::diagnose(&args.evidence, &triage::Options { heap: args.indexing.options(&progress)? })?;
+    drop(progress);
     reporter.emit(&diagnosis)
 }

@@ -1,0 +1,15 @@
+//! From a set of suspects to the references that hold it.
+
+mod frees;
+mod links;
+mod path;
+mod plumbing;
+mod remedy;
+mod routes;
+mod search;
+
+pub use frees::frees;
+pub use links::{LinkKind, Links};
+pub use path::steps;
+pub use routes::{Pick, Routes};
+pub use search::{Held, Members, SuspectSet, find};
