@@ -53,27 +53,41 @@ static LABEL: LazyLock<Regex> =
 static ASPECT: LazyLock<Regex> = LazyLock::new(|| pattern(r"@{0,2}[\w.+~-]*//[^\s#%]*\.bzl%\w+"));
 static FRAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"at <starlark>\.([^(\s]+)\((.+):(\d+)\)"));
 
-impl Crash {
-    /// The first crash for want of memory in a console log or `jvm.out`.
-    pub fn find(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Option<Self> {
-        let mut in_analysis = false;
-        let mut trace: Option<Trace> = None;
-        for (line, number) in lines.into_iter().zip(1..) {
-            let line = line.as_ref();
-            let is_banner = (line.contains("FATAL") || line.contains("Internal error")) && BANNER.is_match(line);
-            if let Some(crash) = trace.take_if(|trace| is_banner || trace.is_over(line)).and_then(Trace::crash) {
-                return Some(crash);
-            }
-            if is_banner {
-                trace = Some(Trace { in_analysis, ..Trace::default() });
-            }
-            match &mut trace {
-                Some(trace) => trace.add(line, number),
-                None if line.contains("Analyzing: ") || line.contains("Loading: ") => in_analysis = true,
-                None => in_analysis &= !line.contains(" Analyzed "),
-            }
+/// Finds the first crash for want of memory in a console log or `jvm.out`.
+#[derive(Default)]
+pub struct CrashReader {
+    in_analysis: bool,
+    trace: Option<Trace>,
+    found: Option<Crash>,
+}
+
+impl CrashReader {
+    pub fn read(&mut self, number: u64, line: &str) {
+        if self.found.is_some() {
+            return;
         }
-        trace?.crash()
+        let is_banner = BANNER.is_match(line);
+        self.found = self.trace.take_if(|trace| is_banner || trace.is_over(line)).and_then(Trace::crash);
+        if is_banner {
+            self.trace = Some(Trace { in_analysis: self.in_analysis, ..Trace::default() });
+        }
+        match &mut self.trace {
+            Some(trace) => trace.add(line, number),
+            None if line.contains("Analyzing: ") || line.contains("Loading: ") => self.in_analysis = true,
+            None => self.in_analysis &= !line.contains(" Analyzed "),
+        }
+    }
+
+    pub fn finish(self) -> Option<Crash> {
+        self.found.or_else(|| self.trace?.crash())
+    }
+}
+
+impl Crash {
+    pub fn find(text: &str) -> Option<Self> {
+        let mut reader = CrashReader::default();
+        text.lines().zip(1..).for_each(|(line, number)| reader.read(number, line));
+        reader.finish()
     }
 }
 

@@ -14,9 +14,9 @@ mod study;
 mod tally;
 
 pub use align::{Alignment, Collection, align};
-pub use crash::{Crash, CrashKind, StarlarkFrame};
+pub use crash::{Crash, CrashKind, CrashReader, StarlarkFrame};
 pub use profile::{Outline, Profile, is_profile};
-pub use rule_stats::{RuleStat, is_rule_stats, read_rule_stats};
+pub use rule_stats::{RuleStat, RuleStatsReader};
 pub use run::Run;
 pub use span::Span;
 pub use study::{Basis, Study, Suspect, study};

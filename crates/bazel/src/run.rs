@@ -10,7 +10,7 @@ pub struct Run {
     pub name: String,
     pub heap_limit: Option<u64>,
     pub crashed: bool,
-    pub profile: Option<Profile>,
+    pub profile: Profile,
     /// The pauses in its GC log, in order of time.
     pub collections: Vec<Collection>,
     /// The time in that log at which the profile starts.
@@ -25,29 +25,27 @@ pub(crate) struct Sample {
 }
 
 impl Run {
-    pub(crate) fn outline(&self) -> Option<&Outline> {
-        self.profile.as_ref().map(|profile| &profile.outline)
+    pub(crate) fn outline(&self) -> &Outline {
+        &self.profile.outline
     }
 
     /// The length of the run. A crash cuts the profile short, but not the GC log.
     pub(crate) fn seconds(&self) -> f64 {
         let logged = self.collections.last().map_or(0.0, |last| last.span.end - self.offset.unwrap_or(0.0));
-        match self.outline() {
-            Some(outline) if outline.complete => outline.seconds,
-            Some(outline) => outline.seconds.max(logged),
-            None => logged,
-        }
+        if self.outline().complete { self.outline().seconds } else { self.outline().seconds.max(logged) }
     }
 
     /// The samples between which the profile says what Starlark did.
     pub(crate) fn samples(&self) -> Vec<Sample> {
-        let (Some(offset), Some(starlark)) = (self.offset, self.outline().and_then(|outline| outline.starlark)) else {
+        let (Some(offset), Some(starlark)) = (self.offset, self.outline().starlark) else {
             return Vec::new();
         };
         let sample = |pause: &Collection| Sample { time: pause.span.end - offset, bytes: pause.heap_after as f64 };
         let all: Vec<Sample> = self.collections.iter().map(sample).collect();
         let first = all.partition_point(|sample| sample.time < starlark.start).saturating_sub(1);
-        let end = all.partition_point(|sample| sample.time <= starlark.end).max(first);
+        // Only a complete profile vouches for the window in which the last call ends.
+        let closing = usize::from(self.outline().complete);
+        let end = (all.partition_point(|sample| sample.time <= starlark.end) + closing).clamp(first, all.len());
         all[first..end].iter().copied().step_by((end - first).div_ceil(MOST_SAMPLES).max(1)).collect()
     }
 
@@ -55,11 +53,10 @@ impl Run {
     fn pauses(&self) -> Vec<Span> {
         let (offset, seconds) = (self.offset.unwrap_or(0.0), self.seconds());
         let logged = self.collections.iter().map(|collection| collection.span);
-        match self.outline() {
-            Some(outline) if outline.complete && self.offset.is_none() => outline.pauses.clone(),
-            Some(outline) if self.collections.is_empty() => outline.pauses.clone(),
-            _ => logged.filter(|pause| (0.0..=seconds).contains(&(pause.end - offset))).collect(),
+        if self.collections.is_empty() || (self.outline().complete && self.offset.is_none()) {
+            return self.outline().pauses.clone();
         }
+        logged.filter(|pause| (0.0..=seconds).contains(&(pause.end - offset))).collect()
     }
 
     pub(crate) fn summary(&self, fitted: bool) -> SweepRun {
@@ -71,8 +68,8 @@ impl Run {
             gc_count: pauses.len() as u64,
             gc_seconds: pauses.iter().fold(0.0, |sum, pause| sum + pause.seconds()),
             crashed: self.crashed,
-            profiled_seconds: self.outline().map_or(0.0, |outline| outline.seconds),
-            full_profile: self.outline().is_some_and(Outline::is_full),
+            profiled_seconds: self.outline().seconds,
+            full_profile: self.outline().is_full(),
             fitted,
         }
     }

@@ -4,11 +4,13 @@ use finding::{Confidence, HeatRow, Sweep};
 
 use crate::fit::Fit;
 use crate::tally::{Tally, Tracked};
-use crate::{Outline, Run, heatmap};
+use crate::{Run, heatmap};
 
 /// The least share of the growth and the least drop-one F for each confidence. `docs/bazel.md` has their hit rate.
-const LIKELY: (f64, f64) = (0.25, 15.0);
-const POSSIBLE: (f64, f64) = (0.20, 4.0);
+const LIKELY: (f64, f64) = (0.25, 6.0);
+const POSSIBLE: (f64, f64) = (0.18, 2.0);
+/// To stand out, a function keeps this many times as much as the third in rank.
+const LEAD: f64 = 2.0;
 const RANKED: usize = 5;
 const HEATMAP_ROWS: usize = 50;
 
@@ -55,7 +57,7 @@ pub struct Study {
 
 /// Reads every profile a second time. `runs` should be in order of heap limit.
 pub fn study(runs: &[Run]) -> Result<Study, source::Error> {
-    let tracked = Tracked::choose(runs.iter().filter_map(Run::outline));
+    let tracked = Tracked::choose(runs.iter().map(Run::outline));
     let bands = heatmap::time_bands(runs);
     let tally = |run| Tally::read(run, &tracked, &heatmap::band_spans(run, &bands));
     let tallies = runs.iter().map(tally).collect::<Result<Vec<_>, _>>()?;
@@ -83,14 +85,14 @@ pub fn study(runs: &[Run]) -> Result<Study, source::Error> {
 /// The runs to fit. Profiles without short calls would mislead the fit, so they serve only when there is no other.
 fn choose_runs(runs: &[Run], tallies: &[Tally]) -> (Vec<usize>, Basis) {
     let sampled = (0..runs.len()).filter(|&run| tallies[run].samples.len() >= 3);
-    let (full, partial): (Vec<usize>, _) = sampled.partition(|&run| runs[run].outline().is_some_and(Outline::is_full));
+    let (full, partial): (Vec<usize>, _) = sampled.partition(|&run| runs[run].outline().is_full());
     if full.iter().any(|&run| !runs[run].crashed) {
         (full, Basis::Sound)
     } else if !full.is_empty() {
         (full, Basis::CrashesOnly)
     } else if !partial.is_empty() {
         (partial, Basis::LongCallsOnly)
-    } else if runs.iter().filter_map(Run::outline).all(|outline| outline.calls() == 0) {
+    } else if runs.iter().map(Run::outline).all(|outline| outline.calls() == 0) {
         (full, Basis::NoCalls)
     } else if runs.iter().any(|run| run.offset.is_some()) {
         (full, Basis::FewCollections)
@@ -120,6 +122,7 @@ fn rank(fit: &Fit, tracked: &[Tracked], basis: Basis) -> Vec<Suspect> {
     let mut order: Vec<usize> =
         (0..tracked.len()).filter(|&at| tracked[at].can_be_named() && bytes(at) > 0.0).collect();
     order.sort_by(|&a, &b| bytes(b).total_cmp(&bytes(a)));
+    let third = order.get(2).map_or(0.0, |&function| bytes(function));
     let suspect = |function: usize| {
         let (share, need) = (bytes(function) / fit.growth, fit.need_for(function));
         Suspect {
@@ -129,18 +132,18 @@ fn rank(fit: &Fit, tracked: &[Tracked], basis: Basis) -> Vec<Suspect> {
             share,
             need,
             grows: fit.costs[function].grows(),
-            confidence: confidence(share, need, basis),
+            confidence: confidence(share, need, bytes(function) >= LEAD * third, basis),
         }
     };
     order.into_iter().take(RANKED).map(suspect).collect()
 }
 
-fn confidence(share: f64, need: f64, basis: Basis) -> Option<Confidence> {
+fn confidence(share: f64, need: f64, leads: bool, basis: Basis) -> Option<Confidence> {
     let reaches = |(least_share, least_need)| share >= least_share && need >= least_need;
-    if basis == Basis::Sound && reaches(LIKELY) {
+    if basis == Basis::Sound && leads && reaches(LIKELY) {
         Some(Confidence::Likely)
     } else {
-        reaches(POSSIBLE).then_some(Confidence::Possible)
+        reaches(if leads { POSSIBLE } else { LIKELY }).then_some(Confidence::Possible)
     }
 }
 

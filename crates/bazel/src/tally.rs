@@ -71,9 +71,10 @@ impl Tally {
             by_band: vec![HeatCell::default(); bands.len()],
         };
         let mut tally = Self { in_flight: vec![0.0; samples.len()], samples, functions: vec![idle; tracked.len()] };
-        let Some(profile) = run.profile.as_ref().filter(|profile| profile.outline.calls() > 0) else {
+        let profile = &run.profile;
+        if profile.outline.calls() == 0 {
             return Ok(tally);
-        };
+        }
         let numbers: FxHashMap<&str, usize> = tracked.iter().map(|function| &*function.name).zip(0..).collect();
         read_events(profile.input.stream()?, |event| {
             if let (Kind::StarlarkCall, Some(&number)) = (event.kind, numbers.get(event.name)) {

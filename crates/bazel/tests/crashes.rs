@@ -7,7 +7,7 @@ const INTERNAL: &str = "Analyzing: 9 targets\nINFO: Analyzed 9 targets\n\
     FATAL: bazel crashed due to an internal error. Printing stack trace:\n";
 
 fn find(banner: &str, trace: &str) -> Option<Crash> {
-    Crash::find(format!("{banner}{trace}").lines())
+    Crash::find(&format!("{banner}{trace}"))
 }
 
 fn in_starlark(cause: &str) -> Crash {

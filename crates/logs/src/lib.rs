@@ -15,7 +15,7 @@ mod settings;
 mod table;
 mod text;
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 pub use console::{Sign, SignKind, Tool};
 pub use container::Container;
@@ -89,6 +89,18 @@ impl Format {
 /// Reads a file of any of the formats, or a mix of them, in one pass and in bounded memory.
 pub fn read(input: impl Read) -> io::Result<Log> {
     read_as(&Format::ALL, input)
+}
+
+/// Shows every line with its number, decoded and without colours and prefixes, for formats that other crates read.
+pub fn each_line(input: impl Read, mut show: impl FnMut(u64, &str)) -> io::Result<()> {
+    let mut input = BufReader::new(text::utf8(input)?);
+    let (mut number, mut raw) = (1, Vec::new());
+    while input.by_ref().take(MAX_LINE as u64).read_until(b'\n', &mut raw)? > 0 {
+        text::unwrap(number, &raw, &mut |line| show(line.number, line.body));
+        number += u64::from(raw.ends_with(b"\n"));
+        raw.clear();
+    }
+    Ok(())
 }
 
 fn read_as(formats: &[Format], input: impl Read) -> io::Result<Log> {

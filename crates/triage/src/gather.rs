@@ -16,6 +16,7 @@ pub(crate) struct Pile<'a> {
     /// The files of each of `kinds::FILES`.
     of_kind: Vec<Vec<Input>>,
     logs: Vec<LogFile>,
+    pub bazel: crate::bazel::Files,
     opinions: Vec<Opinion>,
     skipped: Vec<Evidence>,
     warnings: Vec<String>,
@@ -30,6 +31,7 @@ impl<'a> Pile<'a> {
             options,
             of_kind,
             logs: Vec::new(),
+            bazel: Default::default(),
             opinions: Vec::new(),
             skipped: Vec::new(),
             warnings: Vec::new(),
@@ -46,7 +48,7 @@ impl<'a> Pile<'a> {
         if path.is_dir() {
             return self.add_folder(path);
         }
-        let mut inputs = source::open(path)?;
+        let mut inputs = source::open(path).or_else(|error| crate::bazel::lost_profile(path).ok_or(error))?;
         if inputs.len() == 1 {
             return inputs.into_iter().try_for_each(|input| self.add_input(input));
         }
@@ -89,6 +91,9 @@ impl<'a> Pile<'a> {
             self.of_kind[kind].push(input);
             return Ok(());
         }
+        if self.bazel.claim(&input)? {
+            return Ok(());
+        }
         if let Some(foreign) = source::describe(head) {
             return Err(Error::Unusable { name, why: format!("is {foreign}") });
         }
@@ -98,6 +103,7 @@ impl<'a> Pile<'a> {
         let mut log = logs::read(input.stream()?).map_err(|cause| Error::Io { path: name.clone().into(), cause })?;
         log.warnings.iter_mut().for_each(|warning| *warning = format!("{name}: {warning}"));
         log.warnings.extend(input.warnings());
+        self.bazel.look_at(&input, &log)?;
         self.logs.push(LogFile { name, log });
         Ok(())
     }
@@ -122,6 +128,7 @@ impl<'a> Pile<'a> {
                 }
             }
         }
+        self.bazel.judge(&mut self.logs, &mut self.opinions)?;
         let judged = judge::logs(&mut self.logs);
         self.opinions.extend(judged.opinions);
         if self.opinions.is_empty() {

@@ -1,6 +1,7 @@
 //! Recognises evidence and weighs one verdict from all of it. Internal to whyoom.
 
 mod advice;
+pub mod bazel;
 mod budget;
 pub mod dumps;
 mod error;

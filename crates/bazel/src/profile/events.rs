@@ -23,6 +23,7 @@ pub struct Event<'a> {
 pub enum Kind {
     StarlarkCall,
     Collection,
+    Phase,
     /// What `--slim_profile` leaves of several short events.
     Merged,
     Other,
@@ -60,6 +61,7 @@ impl Fields<'_> {
     fn kind(&self) -> Kind {
         let repeated = self.name.split_once("x ").is_some_and(|(times, _)| times.parse::<u32>().is_ok());
         match &*self.cat {
+            "build phase marker" => Kind::Phase,
             _ if self.dur.is_none() => Kind::Other,
             _ if repeated || (self.name.starts_with("merged ") && self.name.ends_with(" events")) => Kind::Merged,
             "Starlark user function call" | "Skylark user function call" => Kind::StarlarkCall,

@@ -20,6 +20,8 @@ pub struct Outline {
     pub damaged: u64,
     /// Whether Bazel finished writing it.
     pub complete: bool,
+    /// Whether a build began to analyse and never reached its last phase.
+    pub abandoned: bool,
     /// The end of the last event.
     pub seconds: f64,
     /// In order of time. Bazel rounds their lengths to milliseconds and gives no heap sizes.
@@ -79,7 +81,9 @@ impl Builder {
             Kind::StarlarkCall => self.add_call(event),
             Kind::Collection if self.outline.pauses.len() < MOST_PAUSES => self.outline.pauses.push(event.span),
             Kind::Merged => self.outline.has_merged_events = true,
-            Kind::Collection | Kind::Other => {}
+            Kind::Phase if event.name == "Load and analyze dependencies" => self.outline.abandoned = true,
+            Kind::Phase if event.name == "Complete build" => self.outline.abandoned = false,
+            Kind::Collection | Kind::Phase | Kind::Other => {}
         }
     }
 

@@ -48,7 +48,7 @@ fn resident_bytes() -> Option<u64> {
     kilobytes_in("/proc/self/status", "VmRSS:")
 }
 
-fn available_bytes() -> u64 {
+pub fn available_bytes() -> u64 {
     const WHEN_UNKNOWN: u64 = 8 << 30;
     let free = kilobytes_in("/proc/meminfo", "MemAvailable:").unwrap_or(WHEN_UNKNOWN);
     cgroup_limits().fold(free, u64::min)

@@ -122,5 +122,6 @@ pub(super) const TOOLS: &[(&str, Tool)] = &[
     ("Kotlin compile daemon", Tool::KotlinDaemon),
     ("the Kotlin daemon has", Tool::KotlinDaemon),
     ("ran out of memory and crashed", Tool::Bazel),
+    ("bazel crashed due to an internal error", Tool::Bazel),
     ("Server terminated abruptly", Tool::Bazel),
 ];

@@ -6,7 +6,7 @@ mod recorder;
 mod run;
 mod unified;
 
-pub use run::{Clock, Run, Sample, chain};
+pub use run::{Clock, Pause, Run, Sample, chain};
 
 use crate::Log;
 use crate::scan::Reader;

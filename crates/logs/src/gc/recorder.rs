@@ -1,10 +1,11 @@
 //! Splits collections into process runs, and finds the floor that each old collection leaves.
 
-use super::{Cause, Clock, Collection, Kind, Run, Sample, Time};
+use super::{Cause, Clock, Collection, Kind, Pause, Run, Sample, Time};
 use crate::scan::push_latest;
 use crate::{Log, Quote};
 
 const MAX_RUNS: usize = 64;
+const MAX_PAUSES: usize = 20_000;
 /// Of a file with many runs, the earlier ones are thinned to this many stretches.
 const EARLIER_RUN_STRETCHES: usize = 512;
 
@@ -62,6 +63,9 @@ impl Recorder {
         self.run.full_collections += u64::from(kind == Kind::Full);
         self.run.pause_seconds += collection.pause_seconds;
         self.run.largest_capacity = self.run.largest_capacity.max(collection.capacity);
+        if !matches!(kind, Kind::Marking | Kind::Concurrent) && self.run.pauses.len() < MAX_PAUSES {
+            self.run.pauses.push(Pause { time, seconds: collection.pause_seconds, used_after: after });
+        }
         if cause == Cause::MetaspaceFull {
             self.metaspace_failed(collection.quote.clone());
         }

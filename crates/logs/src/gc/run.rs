@@ -22,9 +22,18 @@ pub struct Run {
     pub stalls: u64,
     pub pause_seconds: f64,
     pub samples: Vec<Sample>,
+    /// The first young, mixed and full pauses of one file, each as it was logged.
+    pub pauses: Vec<Pause>,
     /// The first line that says the heap ran out, and the first that says metaspace did, each with its `source`.
     pub heap_failure: Option<(usize, Quote)>,
     pub metaspace_failure: Option<(usize, Quote)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pause {
+    pub time: f64,
+    pub seconds: f64,
+    pub used_after: u64,
 }
 
 /// What the `time` of a sample is.

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::indexing::Indexing;
-use crate::output::Report;
+use crate::output::{Report, Reporter};
 use crate::term::Progress;
 
 /// Diagnose dumps, logs and folders (the default command)
@@ -20,9 +20,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let reporter = args.report.open(&args.evidence)?;
+    report(&args.evidence, &args.indexing, args.report.open(&args.evidence)?)
+}
+
+pub fn report(evidence: &[PathBuf], indexing: &Indexing, reporter: Reporter) -> Result<ExitCode> {
     let progress = Progress::start();
-    let diagnosis = triage::diagnose(&args.evidence, &triage::Options { heap: args.indexing.options(&progress)? })?;
+    let diagnosis = triage::diagnose(evidence, &triage::Options { heap: indexing.options(&progress)? })?;
     drop(progress);
     reporter.emit(&diagnosis)
 }

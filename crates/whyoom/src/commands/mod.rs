@@ -1,5 +1,6 @@
 //! One file per command. Each has a clap `Args`, whose doc comment is its help, and `run(Args) -> Result<ExitCode>`.
 
+mod bazel;
 mod capture;
 pub mod diagnose;
 mod ps;
@@ -37,4 +38,5 @@ commands! {
     Capture => capture,
     Repeat => repeat,
     Run => run,
+    Bazel => bazel,
 }
