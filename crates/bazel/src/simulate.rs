@@ -32,6 +32,7 @@ const SERVER_AGE: u64 = 2_500_000;
 /// Analyses targets of random rules on one thread, until all are done or the heap is full.
 pub fn build(rules: &[Rule], heap_mib: u64, full_profile: bool) -> Simulated {
     let mut build = Build { random: heap_mib, heap_mib, full_profile, kept_kib: 20 << 10, ..Build::default() };
+    build.analyse(Rule::new("<toplevel>", 1, 0));
     let mut until_collection = 0;
     for _ in 0..TARGETS {
         if until_collection == 0 {
@@ -87,7 +88,7 @@ impl Build {
         let millis = 5 + self.below(90);
         self.event("gc notification", "minor GC", self.micros, millis * 1000);
         self.micros += millis * 1000;
-        let (limit, after) = (self.heap_mib, ((self.kept_kib >> 10) + self.below(3)).min(self.heap_mib));
+        let (limit, after) = (self.heap_mib, ((self.kept_kib >> 10) + self.below(2)).min(self.heap_mib));
         let (uptime, number) = ((self.micros + SERVER_AGE) as f64 / 1e6, self.collections);
         let pause = format!("Pause Young (Normal) (G1 Evacuation Pause) {limit}M->{after}M({limit}M) {millis}.000ms");
         let _ = writeln!(self.gc_log, "[{uptime:.3}s][info][gc] GC({number}) {pause}");

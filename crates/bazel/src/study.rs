@@ -8,7 +8,7 @@ use crate::{Run, heatmap};
 
 /// The least share of the growth and the least drop-one F for each confidence. `docs/bazel.md` has their hit rate.
 const LIKELY: (f64, f64) = (0.25, 6.0);
-const POSSIBLE: (f64, f64) = (0.18, 2.0);
+const POSSIBLE: (f64, f64) = (0.18, 4.0);
 /// To stand out, a function keeps this many times as much as the third in rank.
 const LEAD: f64 = 2.0;
 const RANKED: usize = 5;

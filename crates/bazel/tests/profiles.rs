@@ -19,8 +19,8 @@ fn whole_events(text: &[u8]) -> u64 {
 #[test]
 fn a_whole_profile_is_complete() {
     let outline = Outline::read(profile().as_bytes());
-    assert_eq!((outline.calls(), outline.damaged, outline.complete, outline.is_full()), (600, 0, true, true));
-    assert_eq!(outline.events, 600 + outline.pauses.len() as u64);
+    assert_eq!((outline.calls(), outline.damaged, outline.complete, outline.is_full()), (601, 0, true, true));
+    assert_eq!(outline.events, 601 + outline.pauses.len() as u64);
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn layout_does_not_matter() {
 fn brackets_and_quotes_in_strings_are_text() {
     let text = profile().replace("/base", "/b[{").replace("_a_impl", r#"}]\"{\\"#);
     let outline = Outline::read(text.as_bytes());
-    assert_eq!((outline.calls(), outline.damaged, outline.complete), (600, 0, true));
+    assert_eq!((outline.calls(), outline.damaged, outline.complete), (601, 0, true));
 }
 
 #[test]
