@@ -9,6 +9,7 @@ mod outline;
 mod patterns;
 mod scene;
 mod series;
+mod starlark;
 mod suspects;
 mod verdict;
 
@@ -33,10 +34,12 @@ pub fn diagnose(heap: &Heap, earlier: impl FnOnce(&Census) -> Vec<Census>) -> Re
     let census = census::take(&scene, &suspects)?;
     let earlier = earlier(&census);
     let earlier = Earlier::new(&earlier, &census);
-    let failure = failure::find(&scene)?;
-    let inquiry = suspects.inquire(&scene, earlier.as_ref(), failure.as_ref())?;
-    let mut diagnosis = verdict::reach(inquiry, &census, earlier.as_ref(), failure.as_ref());
-    diagnosis.warnings = heap.warnings().to_vec();
+    let mut diagnosis = starlark::diagnose(&scene, || {
+        let failure = failure::find(&scene)?;
+        let inquiry = suspects.inquire(&scene, earlier.as_ref(), failure.as_ref())?;
+        Ok(verdict::reach(inquiry, &census, earlier.as_ref(), failure.as_ref()))
+    })?;
+    diagnosis.warnings.splice(0..0, heap.warnings().iter().cloned());
     diagnosis.dominators = Some(outline::of_dominators(heap));
     diagnosis.dumps = earlier.iter().flat_map(Earlier::all).chain([&census]).cloned().collect();
     diagnosis.series = series::of_dumps(&diagnosis.dumps, diagnosis.verdict.area);
