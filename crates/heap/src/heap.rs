@@ -245,6 +245,11 @@ impl Heap {
         &self.index.paths
     }
 
+    /// The strong paths, and paths through the strongest possible references to all else that is reachable.
+    pub fn paths_of_any_strength(&self) -> Result<Paths> {
+        self.paths().through_referents(&self.index.graph)
+    }
+
     /// Marks again without the references in `cuts`.
     pub fn paths_without(&self, cuts: &Cuts) -> Result<Paths> {
         Paths::search(&self.index.graph, &self.index.roots, cuts)

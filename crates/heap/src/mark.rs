@@ -1,5 +1,7 @@
 //! Marking over strong references, with some of them cut.
 
+mod weak;
+
 use rustc_hash::FxHashSet;
 
 use crate::graph::Graph;

@@ -38,6 +38,11 @@ pub struct Entry {
 impl Java<'_> {
     /// How many elements or entries a collection of the JDK has.
     pub fn size(&mut self, collection: ObjectId) -> Option<u64> {
+        self.size_counting_to(collection, usize::MAX)
+    }
+
+    /// The size, or `most` if the collection does not state its size and has more nodes than that.
+    pub fn size_counting_to(&mut self, collection: ObjectId, most: usize) -> Option<u64> {
         let mut at = collection;
         for _ in 0..DEEPEST_WRAPPING {
             if self.is_object_array(at) {
@@ -52,7 +57,7 @@ impl Java<'_> {
             }
             let Some(inner) = self.contents(at) else { return Some(self.inline_entries(at).len() as u64) };
             if self.is_node(inner) {
-                return self.entries(collection, usize::MAX).map(|entries| entries.len() as u64);
+                return self.entries(collection, most).map(|entries| entries.len() as u64);
             }
             at = inner;
         }

@@ -7,6 +7,7 @@ mod collections;
 mod loaders;
 mod metaspace;
 mod names;
+mod previews;
 mod roles;
 mod strings;
 mod threads;
@@ -17,6 +18,7 @@ use heap::{Heap, Reader};
 pub use loaders::{LoaderIdentity, classes_by_loader};
 pub use metaspace::estimated_metaspace;
 pub use names::{is_jdk_class, package_of, simple_name, without_numbers};
+pub use previews::literal;
 pub use roles::{Role, Roles};
 
 /// Reads the meaning of a heap's objects. Each thread needs its own.

@@ -60,10 +60,11 @@ pub fn diagnose(inputs: &[Input], options: &Options) -> Result<Diagnosis, Error>
     Ok(diagnosis)
 }
 
-/// The counts of a dump, or of the latest dump in a saved diagnosis.
-pub fn census(input: &Input, options: &Options) -> Result<Census, Error> {
-    let (mut censuses, _) = Snapshot::open(input)?.censuses(options)?;
-    censuses.pop().ok_or_else(|| unusable(input.name(), "is a diagnosis that was made without a heap dump"))
+/// The counts of a dump, or of the latest dump in a saved diagnosis, with the warnings about them.
+pub fn census(input: &Input, options: &Options) -> Result<(Census, Vec<String>), Error> {
+    let (mut censuses, warnings) = Snapshot::open(input)?.censuses(options)?;
+    let latest = censuses.pop().map(|census| (census, warnings));
+    latest.ok_or_else(|| unusable(input.name(), "is a diagnosis that was made without a heap dump"))
 }
 
 impl<'a> Snapshot<'a> {

@@ -75,11 +75,15 @@ impl Indexing {
 
     /// The dump in a file or an archive, and how to read it.
     pub fn find(&self, path: &Path, progress: &Progress) -> Result<(Input, heap::Options)> {
+        self.choose(path, &source::open(path)?, progress)
+    }
+
+    /// Like [`Self::find`], for a file that is already open.
+    pub fn choose(&self, path: &Path, inputs: &[Input], progress: &Progress) -> Result<(Input, heap::Options)> {
         let mut options = self.options(progress)?;
-        let inputs = source::open(path)?;
         let is_dump = |input: &&Input| heap::is_hprof(input.head()) && source::describe(input.head()).is_none();
         let dumps: Vec<&Input> = inputs.iter().filter(is_dump).collect();
-        match (dumps.as_slice(), inputs.as_slice()) {
+        match (dumps.as_slice(), inputs) {
             ([only], _) => Ok(((*only).clone(), options)),
             ([], [only]) => match source::describe(only.head()) {
                 Some(foreign) => bail!("{} is {foreign}", only.name()),

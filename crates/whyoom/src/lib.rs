@@ -6,6 +6,7 @@ mod dashboard;
 pub mod html;
 pub mod indexing;
 pub mod output;
+mod question;
 mod relay;
 pub mod render;
 pub mod term;

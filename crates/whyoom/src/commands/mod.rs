@@ -1,13 +1,24 @@
 //! One file per command. Each has a clap `Args`, whose doc comment is its help, and `run(Args) -> Result<ExitCode>`.
 
 mod bazel;
+mod cache;
 mod capture;
+mod classes;
 pub mod diagnose;
+mod diff;
+mod dominators;
+mod instances;
+mod loaders;
+mod object;
+mod paths;
 mod ps;
 mod repeat;
 mod run;
+mod summary;
+mod threads;
 mod waiting;
 mod watch;
+mod what_if;
 
 use std::process::ExitCode;
 
@@ -33,6 +44,17 @@ macro_rules! commands {
 
 commands! {
     Diagnose => diagnose,
+    Summary => summary,
+    Classes => classes,
+    Dominators => dominators,
+    Instances => instances,
+    Object => object,
+    Paths => paths,
+    WhatIf => what_if,
+    Threads => threads,
+    Loaders => loaders,
+    Diff => diff,
+    Cache => cache,
     Ps => ps,
     Watch => watch,
     Capture => capture,

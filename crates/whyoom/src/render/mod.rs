@@ -1,5 +1,6 @@
 //! A diagnosis as text and as Markdown, and the wording that every format shares.
 
+pub mod heap;
 pub mod heatmap;
 mod markdown;
 pub mod plot;
