@@ -1,7 +1,8 @@
 //! Built dumps in the layouts of Bazel 7 and 9.
 
 use finding::{Category, Confidence, Diagnosis};
-use hprof::{Address, DumpBuilder, Value};
+use hprof::builder::DumpBuilder;
+use hprof::{Address, Value};
 
 const MIB: usize = 1 << 20;
 
