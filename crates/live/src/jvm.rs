@@ -1,12 +1,15 @@
 use std::fs::File;
 use std::io::Read;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use crate::process::{self, Home, State, Status};
 use crate::{Counters, Error, Limits, Sample, flags, names};
 
 /// The largest value that -XX:PerfDataMemorySize takes.
 const LARGEST_COUNTERS_FILE: u64 = 2 << 20;
+/// How long a launched process may still be its shell, and then a launcher.
+const BEFORE_EXEC: Duration = Duration::from_millis(300);
+const START_UP: Duration = Duration::from_secs(5);
 
 /// A process that was confirmed to be a HotSpot JVM. Nothing here disturbs it.
 #[derive(Clone, Debug)]
@@ -56,10 +59,34 @@ impl Jvm {
         })
     }
 
+    /// Gives a JVM that a script has only just launched the time to come up.
+    pub fn open_once_started(pid: u32) -> Result<Self, Error> {
+        let since = Instant::now();
+        loop {
+            let opened = Self::open(pid);
+            let is_starting = match &opened {
+                Ok(jvm) => jvm.is_starting(),
+                Err(Error::NotAJvm(_)) if since.elapsed() < BEFORE_EXEC => true,
+                Err(Error::NotAJvm(_)) => process::command_line(pid).first().is_some_and(|name| name.ends_with("java")),
+                Err(_) => false,
+            };
+            if !is_starting || since.elapsed() > START_UP {
+                return opened;
+            }
+            std::thread::sleep(START_UP / 100);
+        }
+    }
+
+    fn is_starting(&self) -> bool {
+        let is_mute = flags::is_on(&self.flags, "PerfDisableSharedMem")
+            || self.flags.iter().any(|flag| flag == "-XX:-UsePerfData");
+        !is_mute && (self.java_version.is_none() || self.limits.old.is_none())
+    }
+
     /// The JVM with this pid, or those whose name or main class holds this text.
     pub fn find(target: &str) -> Result<Vec<Self>, Error> {
         if let Ok(pid) = target.parse() {
-            return Ok(vec![Self::open(pid)?]);
+            return Ok(vec![Self::open_once_started(pid)?]);
         }
         let wanted = target.to_lowercase();
         let mut found = Self::all();

@@ -43,7 +43,11 @@ impl Sample {
         };
         let loaded = count("java.cls.loadedClasses").saturating_add(count("java.cls.sharedLoadedClasses"));
         let unloaded = count("java.cls.unloadedClasses").saturating_add(count("java.cls.sharedUnloadedClasses"));
-        let collections = |collector: u8| counters.number(&format!("sun.gc.collector.{collector}.invocations"));
+        let collections = |collector: u8| {
+            let of = |name| counters.number(&format!("sun.gc.collector.{collector}.{name}"));
+            let is_under_way = of("lastEntryTime") > of("lastExitTime");
+            Some(of("invocations")?.saturating_sub(is_under_way.into()))
+        };
         let has_collected = (0..3).filter_map(collections).any(|count| count > 0);
         let paused_ticks = total((0..3).map(|collector| count(&format!("sun.gc.collector.{collector}.time"))));
         Self {

@@ -67,7 +67,7 @@ pub fn repeat(plan: &Plan, options: &Options, tell: &mut dyn FnMut(&str)) -> Res
 fn named_servers(plan: &Plan) -> Result<Vec<Server>, Error> {
     let mut servers: Vec<Server> = Vec::new();
     for &pid in &plan.pids {
-        let jvm = Jvm::open(pid)?;
+        let jvm = Jvm::open_once_started(pid)?;
         Attached::new(&jvm, &plan.patience)?;
         if !servers.iter().any(|server| server.jvm == jvm) {
             servers.push(Server::new(jvm, Link::Named));

@@ -61,7 +61,7 @@ impl Stakeout {
             return Ok(self.stand_down(&files));
         }
         let folder = self.folder.keep();
-        let diagnosis = crate::diagnose(&evidence(&folder, files, console)?, options);
+        let diagnosis = diagnose(evidence(&folder, files, console)?, options);
         let mut diagnosis = match was_killed {
             true => killed(diagnosis.ok(), self.cgroup.and_then(|cgroup| cgroup.limit()), exit_code),
             false => diagnosis.map_err(|error| Error::Unusable {
@@ -84,6 +84,16 @@ impl Stakeout {
         self.folder.disable_cleanup(is_in_use);
         Outcome::Uneventful
     }
+}
+
+/// A JVM that is killed while it dumps leaves a ruin, which must not silence the logs.
+fn diagnose(mut files: Vec<PathBuf>, options: &Options) -> Result<Diagnosis, Error> {
+    crate::diagnose(&files, options).or_else(|error| {
+        files.retain(|file| file.extension().is_some_and(|extension| extension == "log"));
+        let Ok(mut diagnosis) = crate::diagnose(&files, options) else { return Err(error) };
+        diagnosis.warnings.push(format!("Left out of the verdict: {error}"));
+        Ok(diagnosis)
+    })
 }
 
 fn tells_of_memory(file: &Path) -> bool {

@@ -39,7 +39,7 @@ fn verdict(course: &Course, track: &Track) -> Option<Verdict> {
         Sign::Filled => (Category::Undetermined, format!("reached {level}"), find_the_holder(track)),
     };
     let fate = if track.has_ended { ", and the JVM has ended" } else { "" };
-    let headline = format!("The {} of {subject} {what}{fate}.", noun(course.area));
+    let headline = format!("The {} of {subject} {what}{fate}.", noun(course));
     Some(Verdict { category, area: Some(course.area), headline, next_steps: vec![step] })
 }
 
@@ -59,8 +59,9 @@ fn outlook(series: &Series, track: &Track) -> Option<String> {
     Some(format!("It grows by {} a minute{}.", amount(series, per_second * 60.0), left.unwrap_or_default()))
 }
 
-fn noun(area: Area) -> &'static str {
-    match area {
+fn noun(course: &Course) -> &'static str {
+    match course.area {
+        Area::Heap if course.sign == Some(Sign::Untested) => "old generation",
         Area::Heap => "live heap",
         Area::Metaspace => "metaspace",
         Area::Threads => "thread count",

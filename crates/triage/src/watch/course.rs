@@ -21,7 +21,7 @@ const NATIVE_OVERHEAD: f64 = 512.0 * MIB;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sign {
     Leaking,
-    /// Rising, but briefly and by little.
+    /// Rising, but briefly, by little or ever more slowly.
     PerhapsWarming,
     /// Rising, but no old collection has had the chance to take it back.
     Untested,
@@ -84,6 +84,7 @@ fn sign(track: &Track, area: Area, series: &Series) -> Option<Sign> {
         (true, false) => Sign::PerhapsWarming,
         (false, true) if was_full => Sign::FullThroughout,
         (false, true) => Sign::Filled,
+        (false, false) if large.is_some_and(|large| climbs(&series.points, large)) => Sign::PerhapsWarming,
         (false, false) => return None,
     })
 }
@@ -100,6 +101,11 @@ fn rises(points: &[Point], least: f64) -> bool {
     let is_rising = |points: &[Point]| trend::judge(points, least).is_some_and(|trend| trend.shape == Shape::Rising);
     let by_count = || (0..).zip(points).map(|(at, point)| Point { x: f64::from(at), y: point.y }).collect::<Vec<_>>();
     points.len() >= FEWEST_POINTS && (is_rising(points) || is_rising(&by_count()))
+}
+
+/// Whether the last quarter stands well above the two before it, whatever the shape.
+fn climbs(points: &[Point], large: f64) -> bool {
+    matches!(trend::medians(points, 4)[..], [_, second, third, last] if last.y - second.y >= large && last.y - third.y >= large / 3.0)
 }
 
 /// Whether it lay flat and low until the last tenth of the time.

@@ -129,8 +129,7 @@ impl Followed {
 
     /// The error is a warning for the report.
     fn capture_if_full(&mut self, dump_at: &DumpAt, tell: &mut dyn FnMut(&str)) -> Result<(), String> {
-        let newest = self.spare.as_ref().or(self.track.readings.last());
-        if self.was_full || newest.is_none_or(|newest| self.track.fullness(&newest.sample) < dump_at.share) {
+        if self.was_full || self.track.fullness(self.spare.as_ref()) < dump_at.share {
             return Ok(());
         }
         self.was_full = true;

@@ -56,8 +56,14 @@ impl Recorder {
 }
 
 pub fn is_recording(head: &[u8]) -> bool {
-    let text = decode(head.get(..256).unwrap_or(head));
-    text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with("\"whyoom_recording\""))
+    let text = decode(head.get(..1024).unwrap_or(head));
+    let first = text.lines().find(|line| !is_decoration(line)).unwrap_or_default();
+    first.trim_start_matches(['[', '{', ' ', '\t']).starts_with("\"whyoom_recording\"")
+}
+
+/// What a recording picks up on its way through a ticket.
+fn is_decoration(line: &str) -> bool {
+    line.trim().is_empty() || ["```", "#", "//"].iter().any(|mark| line.trim_start().starts_with(mark))
 }
 
 /// Windows tools save text with a byte order mark, and PowerShell as UTF-16.
@@ -100,7 +106,7 @@ fn diagnose_one(input: &Input) -> Result<Diagnosis, Error> {
 fn parse(text: &str) -> Result<(Vec<Track>, Vec<usize>), String> {
     let (mut tracks, mut skipped) = (Vec::<Track>::new(), Vec::new());
     for (number, line) in
-        (1..).zip(text.lines().flat_map(|line| line.split('\r'))).filter(|(_, line)| !line.trim().is_empty())
+        (1..).zip(text.lines().flat_map(|line| line.split('\r'))).filter(|(_, line)| !is_decoration(line))
     {
         let applied = match serde_json::from_str(line) {
             Ok(Line::WhyoomRecording(VERSION)) => Some(()),
@@ -121,7 +127,8 @@ fn parse(text: &str) -> Result<(Vec<Track>, Vec<usize>), String> {
     }
     tracks.retain(|track| !track.readings.is_empty());
     if tracks.is_empty() {
-        Err("is a recording without a single whole reading".to_owned())
+        let damage = skipped.first().map(|line| format!("; line {line} is not as `whyoom watch --record` writes it"));
+        Err(format!("is a recording without a single whole reading{}", damage.unwrap_or_default()))
     } else {
         Ok((tracks, skipped))
     }
@@ -151,7 +158,8 @@ mod tests {
     fn a_recording_reads_back_however_it_was_saved() {
         let (track, text) = recorded();
         let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in [format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(), wide, text.into_bytes()] {
+        for bytes in [format!("\u{feff}```\r\n{}```", text.replace('\n', "\r\n")).into_bytes(), wide, text.into_bytes()]
+        {
             assert!(is_recording(&bytes));
             assert_eq!(parse(&decode(&bytes)), Ok((vec![track.clone()], vec![])));
         }

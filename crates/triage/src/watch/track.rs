@@ -6,6 +6,8 @@ use finding::{Axis, Point, Series, Unit};
 use live::{Limits, Sample};
 use serde::{Deserialize, Serialize};
 
+const COUNTS_PER_CYCLE: usize = 3;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Subject {
     pub pid: u32,
@@ -33,7 +35,7 @@ impl Reading {
         // G1 on Java 8 does not count its cycles, but nothing else shrinks the old generation.
         let has_cycled = now
             .concurrent_collections
-            .map_or(now.old < then.old, |_| now.concurrent_collections > then.concurrent_collections);
+            .map_or(now.old < then.old - then.old / 100, |_| now.concurrent_collections > then.concurrent_collections);
         now.full_collections > then.full_collections || has_cycled
     }
 
@@ -99,29 +101,42 @@ impl Track {
     }
 
     /// What collections leave of a measure: its lowest value from each old collection to the next.
-    /// Before the first there is only its value after young ones, which cannot be more than that first one leaves.
     pub(super) fn floor(&self, value: fn(&Sample) -> Option<u64>) -> Vec<Point> {
         let point = |reading: &Reading| Some(reading.point(value(&reading.sample)?));
-        let lowest = |cycle: &[Reading]| cycle.iter().filter_map(point).min_by(|a, b| a.y.total_cmp(&b.y));
+        let by_height = |a: &Point, b: &Point| a.y.total_cmp(&b.y);
         let mut cycles = self.cycles();
         let opening = cycles.next().unwrap_or_default();
-        let lows: Vec<Point> = cycles.filter_map(lowest).collect();
-        let cap = lows.first().map_or(f64::MAX, |first| first.y);
+        let lows: Vec<Point> = cycles.filter_map(|cycle| cycle.iter().filter_map(point).min_by(by_height)).collect();
+        // A concurrent cycle counts several times before it frees anything, so a low that is soon undercut was none.
+        let holds = |at: usize| lows[at..].iter().take(COUNTS_PER_CYCLE).all(|later| later.y >= 0.9 * lows[at].y);
+        let lows: Vec<Point> = (0..lows.len()).filter(|at| holds(*at)).map(|at| lows[at]).collect();
+
+        // Before that there are only young collections. What they left counts if the first old one found it live.
         let young = opening.chunk_by(|a, b| a.sample.young_collections == b.sample.young_collections);
         let young = young.filter_map(<[Reading]>::first).filter(|reading| reading.sample.old > 0).filter_map(point);
-        young.map(|point| Point { y: point.y.min(cap), ..point }).chain(lows).collect()
+        let cap = lows.first().map_or(f64::MAX, |first| first.y);
+        let was_live = young.clone().all(|point| 0.75 * point.y <= cap);
+        young.filter(|_| was_live).map(|point| Point { y: point.y.min(cap), ..point }).chain(lows).collect()
     }
 
     /// The larger of the shares of the old generation and of metaspace that collections do not free.
-    pub(super) fn fullness(&self, newest: &Sample) -> f64 {
+    /// `spare` is a reading that is newer than the track's.
+    pub(super) fn fullness(&self, spare: Option<&Reading>) -> f64 {
+        let Some(newest) = spare.or(self.readings.last()) else { return 0.0 };
         let limits = self.subject.limits;
-        let mut cycles = self.cycles();
-        let last_cycle = cycles.next_back().filter(|_| cycles.next().is_some()).unwrap_or_default();
-        let floor = last_cycle.iter().map(|reading| reading.sample.old).min();
-        let old = if limits.old_is_kept_low { Some(newest.old) } else { floor };
+        let old = if limits.old_is_kept_low { Some(newest.sample.old) } else { self.old_after_collection(spare) };
         let share =
             |used: Option<u64>, limit: Option<u64>| Some(used? as f64 / limit.filter(|limit| *limit > 0)? as f64);
-        [share(old, limits.old), share(newest.metaspace, limits.metaspace)].into_iter().flatten().fold(0.0, f64::max)
+        let shares = [share(old, limits.old), share(newest.sample.metaspace, limits.metaspace)];
+        shares.into_iter().flatten().fold(0.0, f64::max)
+    }
+
+    /// It takes two readings, because a JVM counts a collection a moment before it shows the result.
+    fn old_after_collection(&self, spare: Option<&Reading>) -> Option<u64> {
+        let mut cycles = self.cycles();
+        let (last, earlier) = (cycles.next_back()?, cycles.next_back()?);
+        let second_opinion = if last.len() > 1 || spare.is_some() { &[] } else { earlier };
+        last.iter().chain(spare).chain(second_opinion).map(|reading| reading.sample.old).min()
     }
 }
 
@@ -157,13 +172,21 @@ pub(super) mod tests {
 
     #[test]
     fn the_floor_ignores_promoted_garbage() {
-        let floor = track(35, |second| busy(second, 8 * MIB)).series(Measure::Floor);
+        let floor = track(45, |second| busy(second, 8 * MIB)).series(Measure::Floor);
         assert!(floor.points.len() > 3 && floor.points.iter().all(|point| point.y == (8 * MIB) as f64), "{floor:?}");
     }
 
     #[test]
+    fn a_collection_that_is_counted_before_it_frees_misleads_neither_floor_nor_fullness() {
+        let early =
+            |second: u64| Sample { full_collections: (second + 1) / 10 + second / 10, ..busy(second, 70 * MIB) };
+        assert!(track(45, early).series(Measure::Floor).points.iter().all(|point| point.y == (70 * MIB) as f64));
+        assert_eq!(track(20, early).fullness(None), 0.7);
+    }
+
+    #[test]
     fn an_old_generation_full_of_garbage_is_not_full() {
-        let fullness = |seconds| track(seconds, |second| busy(second, 70 * MIB)).fullness(&busy(9, 70 * MIB));
+        let fullness = |seconds| track(seconds, |second| busy(second, 70 * MIB)).fullness(None);
         assert_eq!([fullness(10), fullness(20)], [0.2, 0.7]);
     }
 }
