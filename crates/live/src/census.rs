@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Attached, Counters, Error, Sample};
+use crate::{Attached, Error};
 
 /// What survives a full collection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,14 +27,13 @@ impl Attached<'_> {
             command: "GC.class_histogram".to_owned(),
             reply: "its reply has no total".to_owned(),
         })?;
-        let counters =
-            self.jvm.counters().or_else(|| Some(Counters::from_reply(&self.command("PerfCounter.print").ok()?)));
-        let sample = counters.map(|counters| Sample::new(&counters, None)).filter(|sample| sample.classes > 0);
+        let sample = self.jvm.sample().ok();
+        let statistics = self.command("VM.classloader_stats").ok();
         Ok(Survivors {
             heap,
             metaspace: sample.and_then(|sample| sample.metaspace),
-            classes: sample.map(|sample| sample.classes),
-            loaders: self.command("VM.classloader_stats").ok().map(|statistics| loaders(&statistics)),
+            classes: sample.map(|sample| sample.classes).or_else(|| classes(statistics.as_ref()?)),
+            loaders: statistics.as_deref().map(loaders),
             threads: self.command("Thread.print").ok().map(|stacks| lasting_threads(&stacks)),
             resident: self.jvm.resident(),
         })
@@ -52,6 +51,10 @@ fn live_bytes(histogram: &str) -> Option<u64> {
 fn loaders(statistics: &str) -> u64 {
     statistics.lines().filter(|line| line.starts_with("0x") && !line.ends_with("reflect.DelegatingClassLoader")).count()
         as u64
+}
+
+fn classes(statistics: &str) -> Option<u64> {
+    statistics.lines().find_map(|line| line.strip_prefix("Total = "))?.split_whitespace().nth(1)?.parse().ok()
 }
 
 /// Clean Gradle and Kotlin daemons gain a thread with each build: a pool's that times out, or one of RMI's.
@@ -91,7 +94,7 @@ mod tests {
     fn reflection_makes_no_loader_that_counts() {
         let statistics = "ClassLoader Parent CLD* Classes ChunkSz BlockSz Type\n\
             0x01 0x00 0x0a 1 384 208 jdk.internal.reflect.DelegatingClassLoader\n\
-            0x02 0x00 0x0b 9 900 800 java.net.URLClassLoader\n   3 100 80  + hidden classes\nTotal = 2\n";
-        assert_eq!(loaders(statistics), 1);
+            0x02 0x00 0x0b 9 900 800 java.net.URLClassLoader\n   3 100 80  + hidden classes\nTotal = 2  13  1384  1088\n";
+        assert_eq!((loaders(statistics), classes(statistics)), (1, Some(13)));
     }
 }

@@ -47,8 +47,9 @@ impl Counters {
         Ok(Self(entries.take(file.size(28).unwrap_or(0)).filter_map(View::counter).collect()))
     }
 
-    /// Reads the reply to `PerfCounter.print`, which a JVM gives even when it shares no file.
-    pub(crate) fn from_reply(reply: &str) -> Self {
+    /// From lines as `jcmd PID PerfCounter.print` gives them.
+    #[cfg(test)]
+    pub(crate) fn from_text(reply: &str) -> Self {
         let value =
             |text: &str| text.parse().map_or_else(|_| Value::Text(text.trim_matches('"').into()), Value::Number);
         let pairs = reply.lines().filter_map(|line| line.split_once('='));
@@ -169,7 +170,7 @@ mod tests {
             let mut all = counters;
             all.0.insert("!first".into(), Value::Number(7));
             all.0.insert("~last".into(), Value::Number(8));
-            let spared = file(&Counters::from_reply("!first=7"), true).len();
+            let spared = file(&Counters::from_text("!first=7"), true).len();
             let mut bytes = file(&all, true);
             for (at, byte) in damage {
                 *at.get_mut(&mut bytes[spared..]) = byte;

@@ -98,7 +98,7 @@ mod tests {
     fn generations_add_up_only_where_they_divide_the_heap() {
         let heap = |collector: &str| {
             let generations = "sun.gc.generation.0.maxCapacity=1048\nsun.gc.generation.1.maxCapacity=1032";
-            Limits::new(&Counters::from_reply(&format!("{generations}\nsun.gc.collector.0.name=\"{collector}\"")), &[])
+            Limits::new(&Counters::from_text(&format!("{generations}\nsun.gc.collector.0.name=\"{collector}\"")), &[])
                 .heap
         };
         assert_eq!([heap("PSScavenge"), heap("G1 young collection pauses")], [Some(2048), Some(1024)]);
@@ -108,7 +108,7 @@ mod tests {
     fn metaspace_is_unknown_before_the_first_collection() {
         let after = |collections: u8| {
             let reply = format!("sun.gc.metaspace.used=800\nsun.gc.collector.0.invocations={collections}");
-            Sample::new(&Counters::from_reply(&reply), None).metaspace
+            Sample::new(&Counters::from_text(&reply), None).metaspace
         };
         assert_eq!([after(0), after(1)], [None, Some(800)]);
     }
@@ -116,6 +116,6 @@ mod tests {
     #[test]
     fn classes_include_shared_ones_and_leave_out_unloaded_ones() {
         let reply = "java.cls.loadedClasses=50\njava.cls.sharedLoadedClasses=400\njava.cls.unloadedClasses=20";
-        assert_eq!(Sample::new(&Counters::from_reply(reply), None).classes, 430);
+        assert_eq!(Sample::new(&Counters::from_text(reply), None).classes, 430);
     }
 }

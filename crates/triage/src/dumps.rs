@@ -197,7 +197,7 @@ fn with_evidence(mut diagnosis: Diagnosis) -> Diagnosis {
 }
 
 /// PowerShell's `>` saves JSON as UTF-16, and editors add a byte order mark.
-fn decode(bytes: &[u8]) -> String {
+pub(crate) fn decode(bytes: &[u8]) -> String {
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&units.as_chunks().0.iter().map(|pair| unit(*pair)).collect::<Vec<_>>())
     };

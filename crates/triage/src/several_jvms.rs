@@ -20,7 +20,7 @@ pub fn rank(verdict: &Verdict) -> u8 {
 /// The worst verdict leads, and the others follow as findings and remarks.
 pub fn combine(mut each: Vec<Diagnosis>) -> Diagnosis {
     each.sort_by_key(|diagnosis| rank(&diagnosis.verdict));
-    let headline = "No JVM was measured.".to_owned();
+    let headline = "no JVM was measured.".to_owned();
     let nothing =
         || Diagnosis::new(Verdict { category: Category::Undetermined, area: None, headline, next_steps: Vec::new() });
     each.into_iter().reduce(append).unwrap_or_else(nothing)

@@ -47,14 +47,14 @@ fn assess_one(server: &mut Server, plan: &Plan, options: &Options) -> Diagnosis 
     let mut rising = growth::rising(&server.history, plan.warm_up);
     let files: Vec<_> = server.dumps.iter().map(|(_, file)| file.clone()).collect();
     let dumps = (!rising.is_empty() && !files.is_empty()).then(|| crate::diagnose(&files, options));
-    let (mut cleared, mut is_checked) = (Vec::new(), false);
+    let (mut cleared, mut is_named) = (Vec::new(), false);
     if let (Some(Ok(dumps)), [(first, _), (last, _)]) = (&dumps, &server.dumps[..]) {
         cleared.extend(rising.extract_if(.., |growth| !is_confirmed(growth, dumps, last - first)));
         rising.sort_by_key(|growth| Some(growth.gauge.area()) != dumps.verdict.area);
-        is_checked = true;
+        is_named = dumps.verdict.category == Category::Leak;
     }
-    let mut diagnosis = match rising.iter().find(|growth| is_checked || !growth.may_be_a_cache()).or(rising.first()) {
-        Some(growth) if !is_checked && growth.may_be_a_cache() => unchecked(&server.history, growth),
+    let mut diagnosis = match rising.iter().find(|growth| is_named || !growth.may_be_a_cache()).or(rising.first()) {
+        Some(growth) if !is_named && growth.may_be_a_cache() => doubtful(&server.history, growth, files.len()),
         Some(growth) => leaking(&server.history, growth, plan),
         None => steady(&server.history, &cleared),
     };
@@ -93,9 +93,14 @@ fn leaking(history: &History, growth: &Growth, plan: &Plan) -> Diagnosis {
     Diagnosis { findings: vec![finding], ..Diagnosis::new(verdict) }
 }
 
-fn unchecked(history: &History, growth: &Growth) -> Diagnosis {
-    let headline = format!("{} gains {} with each run, as a soft cache also would.", history.subject, growth.amount());
-    let next_steps = vec!["Repeat with heap dumps: two of them tell a leak from a cache.".to_owned()];
+fn doubtful(history: &History, growth: &Growth, dumps: usize) -> Diagnosis {
+    let headline =
+        format!("{} gains {} with each run, as a cache that is still filling would.", history.subject, growth.amount());
+    let step = match dumps {
+        0 => "Repeat with heap dumps: two of them tell a leak from a cache.",
+        _ => "Repeat with three times the runs: a cache levels off, and the holder of a leak stands out.",
+    };
+    let next_steps = vec![step.to_owned()];
     Diagnosis::new(Verdict { category: Category::Undetermined, area: Some(growth.gauge.area()), headline, next_steps })
 }
 
@@ -120,7 +125,11 @@ fn steady(history: &History, cleared: &[Growth]) -> Diagnosis {
     let heap = Bytes(history.measurements.last().map_or(0, |last| last.survivors.heap));
     let headline = format!("{} shows no leak over {runs}, and keeps {heap} of heap.", history.subject);
     let excuse = |growth: &Growth| {
-        format!("It gained {} a run, but two heap dumps show that no strong reference keeps that.", growth.amount())
+        format!(
+            "{} gained {} a run, but two heap dumps show that no strong reference keeps that.",
+            history.subject,
+            growth.amount()
+        )
     };
     let verdict = Verdict { category: Category::Healthy, area: None, headline, next_steps: Vec::new() };
     Diagnosis { cleared: cleared.iter().map(excuse).collect(), ..Diagnosis::new(verdict) }
@@ -129,12 +138,12 @@ fn steady(history: &History, cleared: &[Growth]) -> Diagnosis {
 fn unjudged(servers: &[Server], runs: &[Run]) -> Verdict {
     let (headline, step) = if servers.is_empty() && !runs.is_empty() {
         (
-            "No JVM was seen to serve the command and outlive it.".to_owned(),
+            "no JVM was seen to serve the command and outlive it.".to_owned(),
             "Find it with `whyoom ps` and name it with --pid. For a JVM that ends with the command, use `whyoom run`.",
         )
     } else {
         (
-            format!("No JVM was measured after {FEWEST_RUNS} runs or more, so there is no trend."),
+            format!("no JVM was measured after {FEWEST_RUNS} runs or more, so there is no trend."),
             "Repeat with more runs, and see that the daemon is reused from one to the next.",
         )
     };

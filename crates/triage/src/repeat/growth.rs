@@ -54,9 +54,12 @@ impl Gauge {
 
     /// The same measure in a dump, where only what is strongly held counts.
     pub fn in_dump(self, census: &Census) -> u64 {
+        // Reflection makes a loader and a class for each method once it has been called often enough.
+        let reflection = census.cohorts.iter().find(|cohort| cohort.name.ends_with("reflect.DelegatingClassLoader"));
+        let reflection = reflection.map_or(0, |cohort| cohort.members);
         match self {
-            Self::Loaders => census.loaders,
-            Self::Classes | Self::Metaspace => census.classes,
+            Self::Loaders => census.loaders.saturating_sub(reflection),
+            Self::Classes | Self::Metaspace => census.classes.saturating_sub(reflection),
             Self::Threads => census.threads,
             Self::Heap => census.strong_bytes,
         }

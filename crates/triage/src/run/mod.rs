@@ -138,7 +138,7 @@ fn killed(from_logs: Option<Diagnosis>, limit: Option<u64>, exit_code: u8) -> Di
     let limit = limit.map_or("the machine's memory ran out".to_owned(), |limit| {
         format!("its control group may use {}", Bytes(limit))
     });
-    let title = format!("The kernel killed a process for lack of memory while the command ran; {limit}");
+    let title = format!("the kernel killed a process for lack of memory while the command ran; {limit}");
     let confidence = if exit_code == KILLED { Confidence::Proven } else { Confidence::Likely };
     let mut finding = Finding::new("kernel-kill", &title, confidence, Some(Area::Killed));
     finding.details.push(format!("The group's oom_kill count rose, and the command ended with exit code {exit_code}."));

@@ -39,7 +39,7 @@ fn verdict(course: &Course, track: &Track) -> Option<Verdict> {
         Sign::Filled => (Category::Undetermined, format!("reached {level}"), find_the_holder(track)),
     };
     let fate = if track.has_ended { ", and the JVM has ended" } else { "" };
-    let headline = format!("The {} of {subject} {what}{fate}.", noun(course));
+    let headline = format!("the {} of {subject} {what}{fate}.", noun(course));
     Some(Verdict { category, area: Some(course.area), headline, next_steps: vec![step] })
 }
 
@@ -113,7 +113,7 @@ fn calm(track: &Track) -> Verdict {
         )
     } else {
         let level = Bytes(last(&floor) as u64);
-        let headline = format!("Nothing kept growing in {subject} over {time}; its heap after GC is {level}.");
+        let headline = format!("nothing kept growing in {subject} over {time}; its heap after GC is {level}.");
         Verdict { category: Category::Healthy, area: None, headline, next_steps: Vec::new() }
     }
 }

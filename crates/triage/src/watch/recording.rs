@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use source::Input;
 
 use super::{Reading, Subject, Track, assess};
+use crate::dumps::decode;
 use crate::{Error, Options, several_jvms};
 
 const VERSION: u32 = 1;
@@ -64,18 +65,6 @@ pub fn is_recording(head: &[u8]) -> bool {
 /// What a recording picks up on its way through a ticket.
 fn is_decoration(line: &str) -> bool {
     line.trim().is_empty() || ["```", "#", "//"].iter().any(|mark| line.trim_start().starts_with(mark))
-}
-
-/// Windows tools save text with a byte order mark, and PowerShell as UTF-16.
-fn decode(bytes: &[u8]) -> String {
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|pair| unit(*pair)).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    }
 }
 
 /// The verdict that `watch` gave when the recordings ended.

@@ -10,7 +10,7 @@ use triage::repeat::{History, Plan, Repetition, Run};
 
 use super::waiting;
 use crate::output::Report;
-use crate::term::{Align, BOLD, Table, chart, note, paint, safe};
+use crate::term::{Align, BOLD, Progress, Table, chart, note, paint, safe};
 
 /// Run a command several times, and find what the JVMs that serve it keep
 #[derive(clap::Args)]
@@ -56,7 +56,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         patience: waiting::patience(args.timeout)?,
     };
     let repetition =
-        triage::repeat::repeat(&plan, &triage::Options::default(), &mut |news| news.lines().for_each(note))?;
+        triage::repeat::repeat(&plan, &waiting::options(&Progress::start())?, &mut |news| news.lines().for_each(note))?;
     let measured = repetition.jvms.iter().filter(|history| history.measurements.len() > 1);
     let sections: String = measured.map(|history| section(history, &repetition)).collect();
     reporter.emit_after(&sections, &repetition.diagnosis, &repetition)

@@ -6,9 +6,10 @@ use std::process::{Command, ExitCode};
 use anyhow::Result;
 use triage::run::{Outcome, Stakeout, exit_code};
 
+use super::waiting;
 use crate::output::{Report, Reporter};
 use crate::relay::relay;
-use crate::term::note;
+use crate::term::{Progress, note};
 
 /// Run a command with heap dumps and GC logs turned on, and diagnose a JVM of its that runs out of memory
 #[derive(clap::Args)]
@@ -49,7 +50,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn report(stakeout: Stakeout, code: u8, console: &str, reporter: Reporter) -> Result<ExitCode> {
-    match stakeout.conclude(code, console, &triage::Options::default())? {
+    let outcome = stakeout.conclude(code, console, &waiting::options(&Progress::start())?)?;
+    match outcome {
         Outcome::Uneventful => {}
         Outcome::Crashed(folder) => {
             note(&format!("whyoom: a JVM crashed, not for lack of memory; see {}", folder.display()))

@@ -1,4 +1,4 @@
-//! What the commands that wait for a JVM share: durations on the command line, and Ctrl-C.
+//! What the commands that wait for a JVM share: durations on the command line, Ctrl-C, and reading its dumps.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,6 +7,14 @@ use anyhow::Result;
 use live::Patience;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
+
+use crate::indexing::Indexing;
+use crate::term::Progress;
+
+/// The dumps may be deleted at once, so no index of them is left in the cache.
+pub fn options(progress: &Progress) -> Result<triage::Options> {
+    Ok(triage::Options { heap: heap::Options { cache: false, ..Indexing::default().options(progress)? } })
+}
 
 /// `30s`, `1h 30m`, or a number of seconds.
 pub fn duration(text: &str) -> Result<Duration, String> {

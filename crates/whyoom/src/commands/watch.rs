@@ -9,6 +9,7 @@ use triage::watch::{DumpAt, POLL, Watch};
 use super::waiting;
 use crate::dashboard::View;
 use crate::output::Report;
+use crate::term::Progress;
 
 /// Chart the memory of running JVMs, and end with a verdict. It only reads
 #[derive(clap::Args)]
@@ -56,7 +57,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     // Only now does the recording exist, to be told apart from the report's file.
     let reporter = args.report.open(args.record.as_slice())?;
     follow(&mut watch, &args, &patience, View::open(reporter.allows_text_on_stdout()));
-    reporter.emit(&watch.diagnosis(&triage::Options::default()))
+    let diagnosis = watch.diagnosis(&waiting::options(&Progress::start())?);
+    reporter.emit(&diagnosis)
 }
 
 fn find(targets: &[String]) -> Result<Vec<Jvm>> {
