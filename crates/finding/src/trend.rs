@@ -6,6 +6,8 @@ use crate::{Line, Point};
 const LEVELS: usize = 24;
 /// Fitting is quadratic, so longer series are reduced to this many medians first.
 const FITTED: usize = 200;
+/// A cycle is sampled this many times: a day by the hour.
+const STEPS: usize = 24;
 /// The share of a series that may be warm-up.
 const WARM_UP: f64 = 0.4;
 /// Growth that slows to less than this share of its earlier rate is levelling off.
@@ -79,23 +81,37 @@ pub fn fit(points: &[Point]) -> Option<Line> {
     Some(Line { slope, intercept: median(points.iter().map(|point| point.y - slope * point.x))? })
 }
 
-/// The mean over a sliding `period`, which cancels any cycle of that length and keeps a trend.
-/// `None` unless the series covers one and a half periods.
-pub fn without_cycle(points: &[Point], period: f64) -> Option<Vec<Point>> {
-    const STEPS: usize = 24;
-    let periods = span(points) / period;
-    if !(1.5..10_000.0).contains(&periods) {
-        return None;
-    }
+/// Judges a series that swings with this `period`, such as a day. `None` unless it covers one and a half periods.
+pub fn judge_cyclic(points: &[Point], period: f64, min_growth: f64) -> Option<Trend> {
+    let periods = Some(span(points) / period).filter(|periods| (1.5..10_000.0).contains(periods))?;
     let (first, steps) = (points.first()?.x, (periods * STEPS as f64) as usize);
     let levels = medians(points, steps);
     let x_of = |step: usize| first + (step as f64 + 0.5) * period / STEPS as f64;
     let even: Vec<f64> = (0..steps).map(|step| interpolate(&levels, x_of(step))).collect::<Option<_>>()?;
+
+    // The mean over a period cancels the cycle and keeps a trend, but it covers a period less than the series.
     let mean = |(step, window): (usize, &[f64])| Point {
-        x: (x_of(step) + x_of(step + STEPS - 1)) / 2.0,
+        x: x_of(step).midpoint(x_of(step + STEPS - 1)),
         y: window.iter().sum::<f64>() / STEPS as f64,
     };
-    Some(even.windows(STEPS).enumerate().map(mean).collect())
+    let means: Vec<Point> = even.windows(STEPS).enumerate().map(mean).collect();
+    let mut trend = judge(&means, min_growth * (1.0 - 1.0 / periods).max(0.6))?;
+    if trend.shape != Shape::Rising {
+        return Some(trend);
+    }
+    // It also smears a step into a ramp. The change since the same time in the last period tells them apart.
+    let changes: Vec<f64> = even.iter().zip(&even[STEPS..]).map(|(then, now)| now - then).collect();
+    let middle = |changes: &[f64]| median(changes.iter().copied()).unwrap_or(0.0);
+    let jumps = changes.windows(STEPS / 2).map(|both| middle(&both[STEPS / 4..]) - middle(&both[..STEPS / 4]));
+    let rise = trend.end - means[(means.len() as f64 * WARM_UP) as usize].y;
+    let lately = middle(&changes[changes.len() * 4 / 5..]);
+    let has_stopped = lately < STILL_GROWING * trend.line.slope * period || lately * periods < min_growth;
+    if has_stopped || jumps.fold(0.0, f64::max) > ONE_STEP * rise {
+        trend.shape = Shape::Plateau;
+    } else {
+        trend.end += trend.line.slope * period / 2.0;
+    }
+    Some(trend)
 }
 
 /// At most `count` points: the medians of equal stretches of `x`.
@@ -198,7 +214,8 @@ mod tests {
     fn a_cycle_is_cancelled_at_any_phase_and_the_trend_under_it_kept() {
         for phase in 0..12 {
             let wave = |x: f64| 200.0 * (x / 100.0 * std::f64::consts::TAU + f64::from(phase) / 2.0).sin() + scatter(x);
-            let judged = |rate: f64| shape(&without_cycle(&series(270, |x| wave(x) + rate * x), 100.0).unwrap());
+            let judged =
+                |rate: f64| judge_cyclic(&series(270, |x| wave(x) + rate * x), 100.0, 10.0).map(|trend| trend.shape);
             assert_eq!((judged(0.0), judged(0.4)), (Some(Shape::Steady), Some(Shape::Rising)), "{phase}");
         }
     }

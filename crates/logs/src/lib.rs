@@ -106,8 +106,7 @@ pub fn each_line(input: impl Read, mut show: impl FnMut(u64, &str)) -> io::Resul
 fn read_as(formats: &[Format], input: impl Read) -> io::Result<Log> {
     let mut input = text::utf8(input)?;
     let document = pod_json::take_document(&mut input)?;
-    let readers = formats.iter().map(|format| format.reader()).collect();
-    let mut log = Scanner::new(readers)?.scan(document.chain(input))?;
+    let mut log = Scanner::new(formats).scan(document.chain(input))?;
     if formats.contains(&Format::Container) {
         log.containers.extend(pod_json::containers(&document));
     }

@@ -1,12 +1,13 @@
 //! The one pass over a file. Most lines concern no reader; they are skipped without being split or decoded.
 
 use std::io::{self, Read};
+use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use memchr::{memchr, memchr_iter, memrchr};
 
-use crate::Log;
 use crate::text::{self, Line, MAX_LINE};
+use crate::{Format, Log};
 
 /// Every reader sees this many lines, because a file that starts mid-section has lost its trigger.
 const OPENING_LINES: u64 = 200;
@@ -22,26 +23,33 @@ pub(crate) trait Reader {
     fn finish(self: Box<Self>, log: &mut Log);
 }
 
-pub(crate) struct Scanner {
-    readers: Vec<Box<dyn Reader>>,
-    /// Finds the next trigger in raw text. Unlike `sorter` it cannot report overlaps, which lets it use SIMD.
+/// The triggers of all formats.
+struct Triggers {
+    /// Finds the next trigger in raw text.
     finder: AhoCorasick,
+    /// Finds all the triggers in a line, even those that overlap.
     sorter: AhoCorasick,
-    reader_of_trigger: Vec<usize>,
+    formats: Vec<Format>,
+}
+
+static TRIGGERS: LazyLock<Triggers> = LazyLock::new(|| {
+    let of_format = |format: Format| format.reader().triggers().into_iter().map(move |trigger| (format, trigger));
+    let (formats, triggers): (Vec<_>, Vec<_>) = Format::ALL.into_iter().flat_map(of_format).unzip();
+    let build = |matching| {
+        let automaton = AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).match_kind(matching).build(&triggers);
+        automaton.expect("the triggers are a few short constants")
+    };
+    Triggers { finder: build(MatchKind::LeftmostFirst), sorter: build(MatchKind::Standard), formats }
+});
+
+pub(crate) struct Scanner {
+    readers: Vec<(Format, Box<dyn Reader>)>,
     lines: u64,
 }
 
 impl Scanner {
-    pub fn new(readers: Vec<Box<dyn Reader>>) -> io::Result<Self> {
-        let (reader_of_trigger, triggers): (Vec<_>, Vec<_>) = (readers.iter().enumerate())
-            .flat_map(|(index, reader)| reader.triggers().into_iter().map(move |trigger| (index, trigger)))
-            .unzip();
-        let build = |matching| {
-            let mut builder = AhoCorasick::builder();
-            builder.kind(Some(AhoCorasickKind::DFA)).match_kind(matching).build(&triggers).map_err(io::Error::other)
-        };
-        let (finder, sorter) = (build(MatchKind::LeftmostFirst)?, build(MatchKind::Standard)?);
-        Ok(Self { readers, finder, sorter, reader_of_trigger, lines: 0 })
+    pub fn new(formats: &[Format]) -> Self {
+        Self { readers: formats.iter().map(|format| (*format, format.reader())).collect(), lines: 0 }
     }
 
     pub fn scan(mut self, mut input: impl Read) -> io::Result<Log> {
@@ -60,14 +68,14 @@ impl Scanner {
         }
         self.scan_lines(&buffer);
         let mut log = Log { lines: self.lines, ..Log::default() };
-        self.readers.into_iter().for_each(|reader| reader.finish(&mut log));
+        self.readers.into_iter().for_each(|(_, reader)| reader.finish(&mut log));
         Ok(log)
     }
 
     fn scan_lines(&mut self, mut rest: &[u8]) {
         while !rest.is_empty() {
-            if self.lines >= OPENING_LINES && !self.readers.iter().any(|reader| reader.is_following()) {
-                let trigger = self.finder.find(rest).map_or(rest.len(), |found| found.start());
+            if self.lines >= OPENING_LINES && !self.readers.iter().any(|(_, reader)| reader.is_following()) {
+                let trigger = TRIGGERS.finder.find(rest).map_or(rest.len(), |found| found.start());
                 let (skipped, from_line) = rest.split_at(memrchr(b'\n', &rest[..trigger]).map_or(0, |end| end + 1));
                 self.lines += memchr_iter(b'\n', skipped).count() as u64;
                 rest = from_line;
@@ -83,10 +91,10 @@ impl Scanner {
     }
 
     fn show(&mut self, line: &Line<'_>) {
-        let found = self.sorter.find_overlapping_iter(line.text);
-        let triggered = found.fold(0u32, |set, found| set | 1 << self.reader_of_trigger[found.pattern().as_usize()]);
-        for (index, reader) in self.readers.iter_mut().enumerate() {
-            if triggered & 1 << index != 0 || line.number <= OPENING_LINES || reader.is_following() {
+        let found = TRIGGERS.sorter.find_overlapping_iter(line.text);
+        let triggered = found.fold(0u32, |set, found| set | 1 << TRIGGERS.formats[found.pattern().as_usize()] as u8);
+        for (format, reader) in &mut self.readers {
+            if triggered & 1 << *format as u8 != 0 || line.number <= OPENING_LINES || reader.is_following() {
                 reader.read(line);
             }
         }

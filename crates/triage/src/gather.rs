@@ -104,7 +104,7 @@ impl<'a> Pile<'a> {
         log.warnings.iter_mut().for_each(|warning| *warning = format!("{name}: {warning}"));
         log.warnings.extend(input.warnings());
         self.bazel.look_at(&input, &log)?;
-        self.logs.push(LogFile { name, log });
+        self.logs.push(LogFile::new(name, log));
         Ok(())
     }
 
@@ -129,15 +129,15 @@ impl<'a> Pile<'a> {
             }
         }
         self.bazel.judge(&mut self.logs, &mut self.opinions)?;
-        let judged = judge::logs(&mut self.logs);
+        let judged = judge::logs(self.logs);
         self.opinions.extend(judged.opinions);
         if self.opinions.is_empty() {
-            let nothing_read = self.logs.is_empty().then(|| no_evidence(&self.skipped));
+            let nothing_read = judged.evidence.is_empty().then(|| no_evidence(&self.skipped));
             refusal.or(nothing_read).map_or(Ok(()), Err)?;
         }
         let mut diagnosis = weigh::weigh(self.opinions);
         diagnosis.evidence.extend(judged.evidence.into_iter().chain(self.skipped));
-        diagnosis.warnings.extend(warnings.into_iter().chain(self.logs.into_iter().flat_map(|file| file.log.warnings)));
+        diagnosis.warnings.extend(warnings.into_iter().chain(judged.warnings));
         Ok(diagnosis)
     }
 }

@@ -9,6 +9,7 @@ use crate::opinion::{Basis, Opinion, may_be_same};
 
 pub(crate) fn weigh(mut opinions: Vec<Opinion>) -> Diagnosis {
     opinions.sort_by_key(|opinion| Reverse(claim(opinion)));
+    absorb_explained_deaths(&mut opinions);
     let Some((lead, others)) = opinions.split_first() else { return nothing_relevant() };
     let cause = others.iter().position(|other| explains(other, lead));
     let mut verdict = lead.diagnosis.verdict.clone();
@@ -30,6 +31,20 @@ pub(crate) fn weigh(mut opinions: Vec<Opinion>) -> Diagnosis {
     diagnosis.verdict = verdict;
     diagnosis.warnings.splice(0..0, conflicts);
     diagnosis
+}
+
+/// Once a failure is known, the silent death of the same process is only more evidence of it.
+fn absorb_explained_deaths(opinions: &mut Vec<Opinion>) {
+    let Some(pid) = opinions.first().filter(|lead| lead.basis == Basis::Failure).map(|lead| lead.pid) else { return };
+    let deaths = opinions.extract_if(1.., |other| other.basis == Basis::Death && may_be_same(other.pid, pid));
+    let deaths: Vec<Diagnosis> = deaths.map(|death| death.diagnosis).collect();
+    let lead = &mut opinions[0].diagnosis;
+    for death in deaths {
+        lead.budget = lead.budget.take().or(death.budget);
+        if let Some(failure) = lead.findings.first_mut() {
+            failure.citations.extend(death.findings.into_iter().flat_map(|finding| finding.citations));
+        }
+    }
 }
 
 /// How strong a claim an opinion has on the verdict. Of equals, the first wins.
@@ -115,7 +130,7 @@ fn conflict(verdict: &Verdict, lead: &Opinion, other: &Opinion) -> Option<String
         let matters =
             !matches!(other.category(), Category::Healthy | Category::Undetermined) || other.basis >= Basis::Death;
         return matters
-            .then(|| format!("The verdict is about process {ours}. Evidence about process {theirs} says: {says}."));
+            .then(|| format!("The verdict is about process {ours}. Evidence about process {theirs} says: {says}. The two can be one process only if it ran in a container, which has its own pids."));
     }
     let in_the_jvm = matches!(verdict.area, Some(Area::Heap | Area::Metaspace));
     let disagrees = match other.category() {

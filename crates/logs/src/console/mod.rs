@@ -118,7 +118,7 @@ impl ConsoleReader {
     /// Build tools print the message of an error without its class.
     fn bare_message(&self, line: &Line<'_>) -> Option<Sign> {
         let marked = pattern!(
-            r"(?:^ *> |\[ERROR\] |: )(Java heap space|GC overhead limit exceeded|Metaspace|PermGen space|",
+            r"(?:^ *> |\[ERROR\] |: (?:> )?)(Java heap space|GC overhead limit exceeded|Metaspace|PermGen space|",
             r"Compressed class space|Direct buffer memory|unable to create (?:new )?native thread.*)(?:$| -> \[Help)",
         );
         let in_summary = self.summary_lines > 0;
@@ -136,7 +136,7 @@ impl Reader for ConsoleReader {
         let exits = ["ode 137", "ode: 137", "tus 137", "tus: 137", "lue 137", "lue: 137", "(137)", "rror 137", "=137"];
         let stops = ["ode 143", "ode: 143", "tus 143", "tus: 143", "lue 143", "lue: 143", "(143)", "rror 143", "=143"];
         let phrases = PHRASES.iter().map(|(words, ..)| *words).chain(TOOLS.iter().map(|(words, _)| *words));
-        phrases.chain(errors).chain(exits).chain(stops).chain(["\": 137", "9/KILL"]).collect()
+        phrases.chain(errors).chain(exits).chain(stops).chain(["\": 137", "9/KILL", "xit 137", "xit 143"]).collect()
     }
 
     fn is_following(&self) -> bool {
@@ -224,7 +224,10 @@ fn death(line: &Line<'_>) -> Option<Sign> {
     if let Some(found) = pattern!(r"(\d+) Killed  |status=9/KILL").captures(text) {
         return Some(Sign { pid: found.get(1).and_then(|pid| integer(pid.as_str())), ..sign(SignKind::Sigkill, None) });
     }
-    let codes = pattern!(r#"(?:[Ee]xit|EXIT|[Rr]eturn|non-zero|\*\*\* |failed with)[^\d]{0,30}(137|143)\b"#);
+    let codes = pattern!(
+        r#"(?:(?:[Ee]xit|[Rr]eturn|non-zero|failed with)[^\d]{0,24}(?:[Cc]ode|[Ss]tatus|value)[ :="]+|"#,
+        r"[Ee]xit(?:ed)? \(?|\*\*\* .* Error )(137|143)\b",
+    );
     let killed = codes.captures(text)?.extract::<1>().1 == ["137"];
     Some(sign(if killed { SignKind::Sigkill } else { SignKind::Sigterm }, None))
 }

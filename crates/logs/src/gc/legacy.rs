@@ -2,11 +2,13 @@
 
 use super::recorder::Recorder;
 use super::{Cause, Collection, Kind, Time};
-use crate::text::{Line, after, between, decimal, epoch_seconds, pattern, size};
+use crate::text::{Line, after, decimal, epoch_seconds, pattern, size};
 
 pub(super) const TRIGGERS: &[&str] =
-    &["[GC", "[Full GC", "[CMS-concurrent-sweep:", "CommandLine flags:", "GCTimeLimit"];
+    &["[GC", "[Full GC", "[CMS-concurrent-sweep:", "CommandLine flags:", "GCTimeLimit", HEAP_AT_GC];
 
+/// From `-XX:+PrintHeapAtGC`, the only place where G1 and CMS state metaspace outside a full collection.
+const HEAP_AT_GC: &str = " Metaspace       used ";
 /// How many lines the sizes of a collection may come after its start. G1's details take about thirty.
 const PATIENCE: u32 = 120;
 const MAX_TEXT: usize = 4096;
@@ -26,6 +28,7 @@ pub(super) struct Legacy {
     swept: bool,
     /// Without details CMS does not log its sweep, only two pauses with a single size. This counts them.
     bare_pauses: u32,
+    has_collections: bool,
     /// From a header, for the run that the next collection belongs to.
     max_heap: Option<u64>,
 }
@@ -54,6 +57,11 @@ impl Legacy {
             self.max_heap = after(flags, "-XX:MaxHeapSize=").and_then(size);
         } else if let Some(start) = pattern!(r"\[(?:Full GC|GC)(?:--| pause| cleanup| remark)? *[(\[\d-]").find(text) {
             self.flush(recorder);
+            self.has_collections = true;
+            let pause = &text[start.start()..];
+            recorder.run.markings += u64::from(
+                pause.starts_with("[GC remark") || pause.contains("Final Remark") || pause.contains("CMS-remark"),
+            );
             self.begin(line, start.start());
         } else if let Some(open) = &mut self.open {
             open.patience -= 1;
@@ -62,6 +70,9 @@ impl Legacy {
             }
         }
         self.swept |= text.contains("[CMS-concurrent-sweep:");
+        if let Some(used) = after(text, HEAP_AT_GC).and_then(size).filter(|_| self.has_collections) {
+            recorder.amend_metaspace(used);
+        }
         if let Some(open) = &mut self.open {
             if text.contains("->") {
                 open.read_sizes();
@@ -86,7 +97,8 @@ impl Legacy {
         let uptime = pattern!(r"(?:^|[ :])(\d+[.,]\d{3}): (?:#\d+: )?$").captures(stamps);
         let uptime = uptime.and_then(|found| decimal(found.get(1)?.as_str()));
         let time = Time { uptime, wall: epoch_seconds(stamps) };
-        let cause = Cause::of(between(text, "(", ")").unwrap_or_default());
+        let stated = text.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "[ -".contains(c)).strip_prefix('(');
+        let cause = stated.and_then(|rest| rest.split(')').next()).map_or(Cause::Unstated, Cause::of);
         let collection = Collection { cause, time, quote: line.quote(), ..Collection::default() };
         self.open = Some(Open { collection, text: text.to_owned(), has_sizes: false, patience: PATIENCE });
     }

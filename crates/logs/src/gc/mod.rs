@@ -43,6 +43,8 @@ enum Kind {
 enum Cause {
     #[default]
     Allocation,
+    /// Before JDK 8, causes are mostly left out.
+    Unstated,
     /// Anything but a lack of heap: `System.gc()`, a heap dump, a timer, growing metaspace.
     Requested,
     /// The last attempt before `OutOfMemoryError: Metaspace`.

@@ -18,6 +18,7 @@ pub(super) struct Recorder {
     last_used: u64,
     last_was_forced: bool,
     allocated: f64,
+    allocated_when_forced: Option<f64>,
 }
 
 /// A G1 cycle from the end of marking to its last mixed collection. Only its lowest point is a floor.
@@ -54,10 +55,12 @@ impl Recorder {
     pub fn record(&mut self, collection: Collection) {
         let time = self.place(collection.time);
         let Collection { kind, cause, before, after, .. } = collection;
-        let is_forced = kind == Kind::Full && cause == Cause::Allocation;
+        let is_forced = kind == Kind::Full && matches!(cause, Cause::Allocation | Cause::Unstated);
         let is_back_to_back = is_forced && self.last_was_forced;
-        let allocated = before.saturating_sub(self.last_used);
-        self.allocated += allocated as f64;
+        self.allocated += before.saturating_sub(self.last_used) as f64;
+        let is_repeat =
+            self.allocated_when_forced.is_some_and(|then| self.allocated - then <= collection.capacity as f64 / 20.0);
+        self.allocated_when_forced = if is_forced { Some(self.allocated) } else { self.allocated_when_forced };
         (self.last_used, self.last_was_forced) = (after, is_forced);
         self.run.collections += u64::from(kind != Kind::Marking);
         self.run.full_collections += u64::from(kind == Kind::Full);
@@ -77,7 +80,10 @@ impl Recorder {
             is_floor: matches!(kind, Kind::Full | Kind::Concurrent),
             is_forced,
             is_back_to_back,
-            is_last_resort: is_back_to_back && allocated <= before / 200,
+            is_last_resort: is_forced
+                && is_repeat
+                && cause == Cause::Allocation
+                && (after..collection.capacity / 5 * 3).contains(&before),
             source: 0,
             quote: collection.quote,
         };
@@ -141,7 +147,7 @@ impl Recorder {
             self.run.push(cycle.lowest);
         }
         let run = std::mem::take(&mut self.run);
-        (self.last_used, self.last_was_forced, self.allocated) = (0, false, 0.0);
+        (self.last_used, self.last_was_forced, self.allocated, self.allocated_when_forced) = Default::default();
         if run.samples.is_empty() && run.heap_failure.is_none() && run.metaspace_failure.is_none() {
             return;
         }

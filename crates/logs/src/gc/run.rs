@@ -18,7 +18,9 @@ pub struct Run {
     /// Pauses and concurrent cycles that state a heap size, not counting those that only end a marking.
     pub collections: u64,
     pub full_collections: u64,
-    /// Allocation stalls, and concurrent cycles that had to be finished in a pause.
+    /// Concurrent marking cycles of G1 and CMS.
+    pub markings: u64,
+    /// Times that ZGC made a thread wait for memory.
     pub stalls: u64,
     pub pause_seconds: f64,
     pub samples: Vec<Sample>,
@@ -62,7 +64,7 @@ pub struct Sample {
     pub is_forced: bool,
     /// Forced, with no young collection since the last forced one.
     pub is_back_to_back: bool,
-    /// Back to back with next to nothing allocated in between: the JVM's last try before it throws.
+    /// Forced on a mostly empty heap just after another: the JVM's last try to place one large object.
     pub is_last_resort: bool,
     /// Which of the logs given to [`chain`] it is from.
     pub source: usize,
@@ -140,6 +142,7 @@ impl Run {
         self.largest_capacity = self.largest_capacity.max(next.largest_capacity);
         self.collections += next.collections;
         self.full_collections += next.full_collections;
+        self.markings += next.markings;
         self.stalls += next.stalls;
         self.pause_seconds += next.pause_seconds;
         self.heap_failure = self.heap_failure.take().or(next.heap_failure);

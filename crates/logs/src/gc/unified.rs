@@ -86,9 +86,15 @@ impl Unified {
     ) {
         let message = ["Y: ", "y: ", "O: "].iter().find_map(|tag| message.strip_prefix(tag)).unwrap_or(message);
         if let Some(sizes) = message.strip_prefix("Metaspace: ") {
-            self.metaspace = metaspace(sizes);
+            // Shenandoah states it after the cycle's last cleanup, the others before their summary.
+            match &mut self.cycle {
+                Some((open, cycle)) if *open == number => cycle.metaspace = metaspace(sizes),
+                _ => self.metaspace = metaspace(sizes),
+            }
         } else if let Some(max) = message.strip_prefix("Max Capacity: ") {
             recorder.run.stated_max_heap = size(max);
+        } else if message == "Concurrent Sweep" || message == "Pause Initial Mark" {
+            recorder.run.collector = Some("CMS");
         } else if message.starts_with("Concurrent Sweep ") {
             self.swept = true;
         } else if message.starts_with("GC Overhead Limit exceeded") {
@@ -109,13 +115,13 @@ impl Unified {
             }
             _ => self.flush(recorder),
         }
-        if number <= 1 && self.last_number > number + 1 || number == 0 && !recorder.run.has_start {
+        // A major collection of ZGC ends after minor ones with higher numbers.
+        let has_restarted = number == 0 && self.last_number > 0 && !message.starts_with("Major");
+        if has_restarted || number == 0 && !recorder.run.has_start {
             recorder.start_jvm();
         }
         self.last_number = number;
-        if message.starts_with("Pause Degenerated") {
-            recorder.run.stalls += 1;
-        }
+        recorder.run.markings += u64::from(message.starts_with("Pause Remark"));
         if message.contains(" Collection (") && !message.starts_with("Pause") {
             recorder.run.collector = Some("ZGC");
         }
@@ -144,14 +150,14 @@ fn kind_of(message: &str) -> Option<Kind> {
         ("Pause Remark", Kind::Marking),
         ("Pause Cleanup", Kind::Marking),
         ("Pause Full", Kind::Full),
-        ("Pause Degenerated", Kind::Concurrent),
+        ("Pause Degenerated", Kind::Full),
         ("Concurrent cleanup", Kind::Concurrent),
         ("Garbage Collection (", Kind::Concurrent),
         ("Major Collection (", Kind::Concurrent),
         ("Minor Collection (", Kind::Young),
     ];
     let (_, kind) = KINDS.iter().find(|(words, _)| message.starts_with(words))?;
-    Some(if message.contains("(Young)") { Kind::Young } else { *kind })
+    Some(if *kind == Kind::Concurrent && message.contains("(Young)") { Kind::Young } else { *kind })
 }
 
 /// `… 58M->52M(64M) 50.738ms`, or ZGC's `… 30M(31%)->26M(27%)`.
@@ -194,7 +200,10 @@ fn time(decorators: &str) -> Time {
             Some(seconds) if seconds > 1e9 => time.wall = Some(seconds),
             // `timenanos` counts from the machine's start, so a real uptime is the smaller.
             Some(seconds) => time.uptime = Some(time.uptime.map_or(seconds, |other| other.min(seconds))),
-            None if field.len() >= 19 => time.wall = epoch_seconds(field).or(time.wall),
+            // The JVM writes its zone as `+0000`. Other timestamps were added by whatever collected the output.
+            None if matches!(field.as_bytes(), [.., b'+' | b'-', _, _, _, _]) => {
+                time.wall = epoch_seconds(field).or(time.wall)
+            }
             None => {}
         }
     }

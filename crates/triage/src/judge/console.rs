@@ -12,7 +12,7 @@ pub(super) fn judge(file: &LogFile, setup: &Setup) -> Vec<Opinion> {
     let mut opinions = console.failures();
     opinions.extend(console.death());
     opinions.extend(console.webapp_leak());
-    opinions.into_iter().map(|opinion| opinion.about(file.pid())).collect()
+    opinions.into_iter().map(|opinion| opinion.about(file.pid)).collect()
 }
 
 struct Console<'a> {
@@ -84,7 +84,9 @@ impl Console<'_> {
         let signs = self.signs(&[ProbeFailed, Vanished, Sigkill, Sigterm]);
         let has = |kind| signs.iter().any(|sign| sign.kind == kind);
         let log = &self.file.log;
-        let is_explained = !log.crashes.is_empty() || log.signs.iter().any(|sign| sign.area == Some(Area::Killed));
+        let is_explained = !log.crashes.is_empty()
+            || !log.containers.is_empty() && !has(ProbeFailed)
+            || log.signs.iter().any(|sign| sign.area == Some(Area::Killed));
         if signs.is_empty() || is_explained {
             return None;
         }
@@ -131,7 +133,7 @@ impl Console<'_> {
             Some(Tool::Bazel) => "the Bazel server",
             Some(Tool::Maven) | None => "the process",
         };
-        self.file.pid().map_or(name.to_owned(), |pid| format!("{name} (pid {pid})"))
+        self.file.pid.map_or(name.to_owned(), |pid| format!("{name} (pid {pid})"))
     }
 
     fn webapp_leak(&self) -> Option<Opinion> {

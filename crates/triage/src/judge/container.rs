@@ -19,8 +19,9 @@ pub(super) fn judge(file: &LogFile, setup: &Setup) -> Option<Opinion> {
     let who = format!("the container {}", container.name).trim_end().to_owned();
     let citations = container.quotes.iter().map(|quote| file.cite(quote)).collect();
     if !container.is_oom_killed() {
-        // The signs of the same file say more: a failed probe, an eviction, the meaning of the exit code.
-        let has_signs = file.log.signs.iter().any(|sign| sign.kind != SignKind::DumpWritten);
+        // A failed probe or an eviction among its events says more.
+        let has_signs =
+            file.log.signs.iter().any(|sign| matches!(sign.kind, SignKind::ProbeFailed | SignKind::OomKilled));
         return (!has_signs).then(|| not_for_memory(container, &who, citations, setup));
     }
     let limit = container.settings.container_limit;
@@ -40,7 +41,7 @@ fn not_for_memory(container: &Container, who: &str, citations: Vec<finding::Cita
         "Give whyoom its log: `kubectl logs --previous POD | whyoom -`, or `docker logs CONTAINER 2>&1 | whyoom -`.";
     let (basis, title, step) = match container.exit_code {
         Some(137) => (
-            Basis::Death,
+            Basis::Stopped,
             format!("{who} ended with code 137, but is not marked OOMKilled"),
             advice::KERNEL_LOG.to_owned(),
         ),

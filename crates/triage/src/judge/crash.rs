@@ -181,7 +181,7 @@ impl<'a> Refusal<'a> {
             self.setup.flag(&format!("-Xmx{}", flag_size(round_down(fits.min(heap.unwrap_or(*total) / 4 * 3)))));
         let (words, step) = match others {
             Some(others) => (
-                format!("other processes used {} of the machine's {}", Bytes(others), Bytes(*total)),
+                format!("other processes used about {} of the machine's {}", Bytes(others), Bytes(*total)),
                 format!("Find them with `ps aux --sort=-rss | head`, and move or limit them. Or make do with {lower}."),
             ),
             None if heap.zip(own).is_some_and(|(heap, own)| own > 2 * heap) => (

@@ -18,10 +18,10 @@ pub(super) struct Report<'a> {
 
 /// The kill of a process that other evidence names; else the latest of a JVM; else the latest.
 pub(super) fn most_relevant(files: &[LogFile]) -> Option<Report<'_>> {
-    let names_a_pid = files.iter().any(|file| file.pid().is_some());
+    let names_a_pid = files.iter().any(|file| file.pid.is_some());
     let kills = files.iter().flat_map(|file| file.log.kills.iter().map(move |kill| (file, kill)));
     let reports = kills.map(|(file, kill)| {
-        let victims_file = files.iter().find(|other| other.pid() == Some(kill.victim.pid));
+        let victims_file = files.iter().find(|other| other.pid == Some(kill.victim.pid));
         let is_bystander = victims_file.is_none() && !kill.is_cut && (names_a_pid || !is_jvm(&kill.victim));
         Report { kill, file, victims_file, is_bystander }
     });

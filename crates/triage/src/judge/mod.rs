@@ -2,13 +2,14 @@
 
 mod console;
 mod container;
+mod contents;
 mod crash;
 mod gc;
 mod kernel;
 mod tables;
 
-use finding::{Area, Category, Citation, Confidence, Evidence, Finding, counted};
-use logs::{Log, Quote, Settings, SignKind, TableKind};
+use finding::{Area, Category, Citation, Confidence, Evidence, Finding};
+use logs::{Log, Quote, Settings};
 
 use crate::advice::Setup;
 use crate::budget;
@@ -17,18 +18,22 @@ use crate::opinion::{Basis, Opinion, host_pid, may_be_same};
 pub(crate) struct LogFile {
     pub name: String,
     pub log: Log,
+    /// The JVM that the file is about, if it says.
+    pid: Option<u64>,
 }
 
 pub(crate) struct Judged {
     pub opinions: Vec<Opinion>,
     pub evidence: Vec<Evidence>,
+    pub warnings: Vec<String>,
 }
 
-pub(crate) fn logs(files: &mut [LogFile]) -> Judged {
-    files.iter_mut().for_each(LogFile::collect_settings);
-    let evidence = files.iter().map(LogFile::describe).collect();
+pub(crate) fn logs(mut files: Vec<LogFile>) -> Judged {
+    let evidence = files.iter().map(contents::describe).collect();
+    let warnings = files.iter_mut().flat_map(|file| std::mem::take(&mut file.log.warnings)).collect();
+    files.retain(|file| file.log != Log { lines: file.log.lines, ..Log::default() });
     let runs = logs::gc::chain(files.iter_mut().map(|file| std::mem::take(&mut file.log.gc_runs)).collect::<Vec<_>>());
-    let files = &*files;
+    let files = files.as_slice();
     let kill = kernel::most_relevant(files);
     let limits = kill.as_ref().map(kernel::Report::limits).unwrap_or_default();
     let setup_of = |file: &LogFile| file.setup_among(files, &limits);
@@ -43,9 +48,9 @@ pub(crate) fn logs(files: &mut [LogFile]) -> Judged {
     }
     opinions.extend(tables::judge(files, &setup_of));
     if let Some(file) = files.iter().find(|file| file.states_heap()) {
-        add_budget(&mut opinions, &setup_of(file), file.pid());
+        add_budget(&mut opinions, &setup_of(file), file.pid);
     }
-    Judged { opinions: without_repeats(opinions), evidence }
+    Judged { opinions: without_repeats(opinions), evidence, warnings }
 }
 
 fn add_budget(opinions: &mut Vec<Opinion>, setup: &Setup, pid: Option<u64>) {
@@ -84,68 +89,33 @@ fn without_repeats(opinions: Vec<Opinion>) -> Vec<Opinion> {
 }
 
 impl LogFile {
-    fn cite(&self, quote: &Quote) -> Citation {
-        Citation { file: self.name.clone(), line: quote.line, text: quote.text.clone() }
-    }
-
-    /// The JVM that the file is about, if it says.
-    fn pid(&self) -> Option<u64> {
-        let log = &self.log;
+    pub fn new(name: String, mut log: Log) -> Self {
+        if let Some(container) = container::most_relevant(&log.containers) {
+            // The flags of the file as a whole may be those of another container.
+            log.settings = container.settings.clone();
+        }
+        log.settings.max_heap = log.gc_runs.last().and_then(|run| run.stated_max_heap).or(log.settings.max_heap);
         let pids = log.signs.iter().map(|sign| sign.pid).chain(log.crashes.iter().map(|crash| crash.pid));
         let pids = pids.chain(log.tables.iter().map(|table| table.pid)).chain(log.gc_runs.iter().map(|run| run.pid));
-        host_pid(pids.flatten().last())
+        Self { name, pid: host_pid(pids.flatten().last()), log }
+    }
+
+    fn cite(&self, quote: &Quote) -> Citation {
+        Citation { file: self.name.clone(), line: quote.line, text: quote.text.clone() }
     }
 
     fn states_heap(&self) -> bool {
         self.log.settings.max_heap.is_some() || self.log.settings.max_ram_percentage.is_some()
     }
 
-    fn collect_settings(&mut self) {
-        let log = &mut self.log;
-        if let Some(container) = container::most_relevant(&log.containers) {
-            // The flags of the file as a whole may be those of another container.
-            log.settings = container.settings.clone();
-        }
-        log.settings.max_heap = log.gc_runs.last().and_then(|run| run.stated_max_heap).or(log.settings.max_heap);
-    }
-
     /// This file's settings, completed from the other files about the same process.
     fn setup_among(&self, files: &[Self], limits: &Settings) -> Setup {
-        let peers = || files.iter().filter(|other| may_be_same(other.pid(), self.pid()));
+        let peers = || files.iter().filter(|other| may_be_same(other.pid, self.pid));
         let settings = peers().fold(self.log.settings.clone(), |known, other| known.or(&other.log.settings));
         Setup {
             settings: settings.or(limits),
             tool: self.log.tool.or_else(|| peers().find_map(|other| other.log.tool)),
         }
-    }
-
-    fn describe(&self) -> Evidence {
-        let log = &self.log;
-        let collections = log.gc_runs.iter().map(|run| run.collections).sum();
-        let collector =
-            log.gc_runs.iter().find_map(|run| run.collector).map_or(String::new(), |name| format!("{name} "));
-        let signs = log.signs.iter().filter(|sign| sign.kind != SignKind::DumpWritten).map(|sign| sign.count).sum();
-        let tables = |kinds: &[TableKind]| log.tables.iter().filter(|table| kinds.contains(&table.kind)).count() as u64;
-        let contents = [
-            ("hs-err", log.crashes.iter().filter(|crash| crash.has_report).count() as u64, "crash report"),
-            ("gc-log", collections, &format!("{collector}collection")),
-            ("kernel-log", log.kills.len() as u64, "kill"),
-            ("container", log.containers.len() as u64, "container"),
-            ("histogram", tables(&[TableKind::Histogram]), "class histogram"),
-            ("export-table", tables(&[TableKind::Exports]), "export table"),
-            ("jcmd", tables(&[TableKind::Loaders, TableKind::Metaspace, TableKind::NativeMemory]), "memory summary"),
-            ("console-log", signs, "line of note"),
-            ("console-log", log.crashes.iter().filter(|crash| !crash.has_report).count() as u64, "crash"),
-        ];
-        let (kind, summary) = match contents.iter().find(|(_, count, _)| *count > 0) {
-            Some((kind, count, "line of note")) => {
-                (*kind, format!("{} of note in {}", counted(*count, "line"), finding::Count(log.lines)))
-            }
-            Some((kind, count, noun)) => (*kind, counted(*count, noun)),
-            None if log.settings != Settings::default() => ("settings", "memory flags or limits".to_owned()),
-            None => ("skipped", "text with nothing about memory".to_owned()),
-        };
-        Evidence { file: self.name.clone(), kind: kind.to_owned(), summary }
     }
 }
 

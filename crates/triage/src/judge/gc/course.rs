@@ -8,6 +8,8 @@ const HOUR: f64 = 3600.0;
 pub(super) const DAY: f64 = 24.0 * HOUR;
 /// Fewer floors than this make no trend.
 const MIN_FLOORS: usize = 4;
+/// Without a trend of floors, it takes this many collections of any kind to call a heap steady.
+const MIN_SAMPLES: usize = 8;
 /// Growth counts from these shares of the heap limit and of the floor itself.
 const MIN_GROWTH_OF_LIMIT: f64 = 0.03;
 const MIN_GROWTH_OF_FLOOR: f64 = 0.10;
@@ -48,6 +50,8 @@ pub(super) enum Course<'a> {
     AlreadyFull {
         at: &'a Sample,
     },
+    /// The floor fell and rose again, in a log too short to cancel a daily cycle.
+    Swinging,
     /// Too few old collections to tell.
     Unknown,
 }
@@ -61,15 +65,8 @@ pub(super) fn trend_of(points: &[Point], clock: Clock, min_growth: f64) -> Optio
     let span = points.last()?.x - points.first()?.x;
     let period = if span > 21.0 * DAY { 7.0 * DAY } else { DAY };
     let is_dense = clock != Clock::Ordinal && points.len() as f64 >= 4.0 * span / period;
-    let Some(level) = trend::without_cycle(points, period).filter(|_| is_dense) else {
-        return trend::judge(points, min_growth);
-    };
-    // The means begin and end half a period inside the log, and so show only part of its growth.
-    let mut trend = trend::judge(&level, min_growth * (1.0 - period / span).max(0.6))?;
-    if trend.shape == Shape::Rising {
-        trend.end += trend.line.slope * period / 2.0;
-    }
-    Some(trend)
+    let cyclic = is_dense.then(|| trend::judge_cyclic(points, period, min_growth)).flatten();
+    cyclic.or_else(|| trend::judge(points, min_growth))
 }
 
 pub(super) fn of(run: &Run) -> Course<'_> {
@@ -89,14 +86,17 @@ struct Heap<'a> {
 
 impl<'a> Heap<'a> {
     fn is_full(&self, floor: &Sample) -> bool {
-        floor.used as f64 >= self.limit * if floor.is_back_to_back { FULL_WHEN_THRASHING } else { FULL }
+        // Shenandoah keeps a twentieth of the heap in reserve.
+        let usable = if self.run.collector == Some("Shenandoah") { 0.95 * self.limit } else { self.limit };
+        floor.used as f64 >= usable * if floor.is_back_to_back { FULL_WHEN_THRASHING } else { FULL }
     }
 
     /// Concurrent collectors leave garbage in a floor, so a high one means little unless the program had to wait.
     fn is_distressed(&self) -> bool {
         let forced = self.floors.iter().any(|floor| floor.is_forced && self.is_full(floor));
         let mostly_full = 2 * self.floors.iter().filter(|floor| self.is_full(floor)).count() > self.floors.len();
-        let is_limit_known = self.run.stated_max_heap.is_some() || self.run.collector != Some("Shenandoah");
+        // An unstated limit is the largest size so far, which a young heap has yet to outgrow.
+        let is_limit_known = self.run.stated_max_heap.is_some() || self.floors.len() >= MIN_SAMPLES;
         self.run.heap_failure.is_some() || forced || self.run.stalls > 0 || mostly_full && is_limit_known
     }
 
@@ -118,17 +118,26 @@ impl<'a> Heap<'a> {
         // The collections of start-up say nothing about the hours after it.
         let (first_time, last_time) = (self.run.first_time(), self.run.last_time());
         let reach_the_end = last.time >= first_time + 0.5 * (last_time - first_time);
-        let last_resort = self.floors.iter().rev().find(|floor| floor.is_last_resort);
+        let failed_with_room =
+            self.run.heap_failure.is_some() && self.floors.len() >= 3 && last.used as f64 <= ROOMY * self.limit;
+        let last_resort =
+            self.floors.iter().rev().find(|floor| floor.is_last_resort).or(failed_with_room.then_some(last));
         match (trend, last_resort) {
             (Some(trend), _) if trend.shape == Shape::Rising && reach_the_end && self.is_growing_live_data(trend) => {
-                self.rising(trend, None)
+                if self.may_be_a_cycle(trend) {
+                    Course::Swinging
+                } else {
+                    self.rising(trend, None)
+                }
             }
             (_, Some(at)) if self.run.metaspace_failure.is_none() => Course::Oversized { at },
             _ if !reach_the_end => self.by_young_collections(),
             (Some(trend), _) => Course::Steady { level: trend.end.max(0.0) },
             _ => {
                 let growth = last.used.saturating_sub(self.floors.first().map_or(0, |first| first.used)) as f64;
-                let is_calm = last.used as f64 <= ROOMY * self.limit && growth <= 0.1 * self.limit;
+                let is_calm = self.run.samples.len() >= MIN_SAMPLES
+                    && last.used as f64 <= ROOMY * self.limit
+                    && growth <= 0.1 * self.limit;
                 if is_calm { Course::Steady { level: last.used as f64 } } else { Course::Unknown }
             }
         }
@@ -141,11 +150,23 @@ impl<'a> Heap<'a> {
         is_long || latest.is_some_and(|lowest| lowest as f64 - trend.start >= 0.1 * self.limit)
     }
 
+    fn may_be_a_cycle(&self, trend: Trend) -> bool {
+        let points: Vec<Point> = self.floors.iter().map(|floor| point(floor)).collect();
+        let (mut high, mut fall) = (0.0, 0.0);
+        for level in trend::medians(&points, 12) {
+            high = level.y.max(high);
+            fall = (high - level.y).max(fall);
+        }
+        let span = self.run.last_time() - self.run.first_time();
+        (8.0 * HOUR..1.5 * DAY).contains(&span) && fall > 0.1 * trend.line.slope * span
+    }
+
     /// Garbage piles up between old collections, so a rise proves nothing. A level heap does.
     fn by_young_collections(&self) -> Course<'a> {
         let samples: Vec<&Sample> = self.run.samples.iter().collect();
-        let is_level =
-            |trend: &Trend| trend.shape != Shape::Rising && samples.len() >= 12 && trend.end < FULL * self.limit;
+        let is_level = |trend: &Trend| {
+            trend.shape != Shape::Rising && samples.len() >= MIN_SAMPLES && trend.end < FULL * self.limit
+        };
         self.trend(&samples)
             .filter(is_level)
             .map_or(Course::Unknown, |trend| Course::Steady { level: trend.end.max(0.0) })
@@ -162,20 +183,22 @@ impl<'a> Heap<'a> {
         let Some(peak) = stays_high.or(episode.last().copied()) else { return Course::Unknown };
         let (early, late) = (self.lowest_since(0.15, peak), self.lowest_since(0.7, peak));
 
-        if early >= 0.75 * top && self.run.samples.first().is_some_and(|first| first.used as f64 >= 0.6 * top)
-            || self.work_at(top) >= 0.5
-        {
+        let began_full =
+            early >= 0.75 * top && self.run.samples.first().is_some_and(|first| first.used as f64 >= 0.6 * top);
+        // A heap that is too small for the busy hours empties a little each night.
+        let recurs = episode.iter().any(|floor| floor.time > peak.time && (floor.used as f64) < 0.85 * top);
+        if began_full || self.work_at(top) >= if recurs { 0.25 } else { 0.5 } {
             return self.long_full(top, peak);
         }
-        let trend = self.trend(&self.floors).filter(|trend| trend.shape == Shape::Rising);
+
         let recovered = afterwards.iter().any(|floor| floor.used as f64 <= early + 0.4 * (top - early));
         let suddenness = (top - late) / (top - early).max(1.0);
         let climb = self.climb(late + 0.1 * (top - late), peak);
         let is_gradual = self.run.clock != Clock::Ordinal && climb.len() >= 8 && peak.time - climb[0].x > HOUR;
         let went_on = self.run.last_time() - until_full[last_full].time > 0.1 * (peak.time - self.run.first_time());
         let is_burst = if recovered { suddenness >= 0.45 || went_on } else { suddenness >= 0.7 && !is_gradual };
-        match trend {
-            Some(trend) if recovered && went_on => self.rising(trend, None),
+        match self.growth_between_bursts(top) {
+            Some(trend) if is_burst => self.rising(trend, None),
             _ if is_burst => Course::Burst { usual: self.usual(peak).unwrap_or(early), peak, recovered },
             _ if early >= 0.85 * top => self.long_full(top, peak),
             _ => self.climbed(
@@ -186,6 +209,13 @@ impl<'a> Heap<'a> {
         }
     }
 
+    /// A burst may be only the last straw on a floor that has long been rising.
+    fn growth_between_bursts(&self, top: f64) -> Option<Trend> {
+        let calm: Vec<&Sample> = self.floors.iter().copied().filter(|floor| (floor.used as f64) < 0.85 * top).collect();
+        let is_long = calm.last()?.time - calm.first()?.time > HOUR && calm.len() >= 3 * MIN_SAMPLES;
+        self.trend(&calm).filter(|trend| is_long && trend.shape == Shape::Rising && !self.may_be_a_cycle(*trend))
+    }
+
     /// The heap was full for most of the log.
     fn long_full(&self, level: f64, peak: &'a Sample) -> Course<'a> {
         let Some(trend) = self.trend(&self.floors) else { return Course::AlreadyFull { at: peak } };
@@ -194,7 +224,7 @@ impl<'a> Heap<'a> {
         let is_only_the_end =
             !self.run.has_start && self.run.clock == Clock::Uptime && span < 0.2 * self.run.last_time() && span < HOUR;
         match trend.shape {
-            Shape::Rising => self.rising(trend, None),
+            Shape::Rising if !self.may_be_a_cycle(trend) => self.rising(trend, None),
             _ if is_only_the_end => Course::AlreadyFull { at: peak },
             _ => Course::Crowded { level: level.min(trend.end).max(0.0) },
         }

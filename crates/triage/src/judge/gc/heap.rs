@@ -39,8 +39,18 @@ impl Judge<'_> {
                 self.opinion(Category::Healthy, "steady", title, &[], Vec::new())
             }
             Course::AlreadyFull { at } => self.out_of_heap(&[at]),
-            Course::Steady { .. } | Course::Unknown if run.heap_failure.is_some() => self.out_of_heap(&[]),
+            Course::Steady { .. } | Course::Swinging | Course::Unknown if run.heap_failure.is_some() => {
+                self.out_of_heap(&[])
+            }
             Course::Steady { .. } | Course::Unknown => self.too_short(),
+            Course::Swinging => {
+                let title = format!(
+                    "the heap after old collections fell and rose in {}, as it would in a daily cycle",
+                    self.duration(self.span())
+                );
+                let step = "Give whyoom two days of this log, so that it can compare like times of day.".to_owned();
+                self.opinion(Category::Undetermined, "heap-swing", title, &self.ends(), vec![step])
+            }
         };
         opinion.diagnosis.series.extend(self.heap_series(line));
         if let Some(((source, quote), finding)) = run.heap_failure.as_ref().zip(opinion.diagnosis.findings.first_mut())
@@ -116,7 +126,8 @@ impl Judge<'_> {
     }
 
     fn out_of_heap(&self, samples: &[&Sample]) -> Opinion {
-        let title = "the heap ran out, and the log does not show how it filled".to_owned();
+        let state = if self.run.heap_failure.is_some() { "ran out" } else { "is nearly full" };
+        let title = format!("the heap {state}, and the log does not show how it filled");
         let steps = vec![
             "Give whyoom the GC log from the JVM's start, with its rotated files.".to_owned(),
             self.setup.find_holder(),
