@@ -8,6 +8,9 @@ use crate::advice;
 use crate::opinion::{Basis, Opinion, may_be_same};
 
 pub(crate) fn weigh(mut opinions: Vec<Opinion>) -> Diagnosis {
+    if opinions.len() == 1 {
+        return opinions.remove(0).diagnosis;
+    }
     opinions.sort_by_key(|opinion| Reverse(claim(opinion)));
     absorb_explained_deaths(&mut opinions);
     let Some((lead, others)) = opinions.split_first() else { return nothing_relevant() };
@@ -20,7 +23,7 @@ pub(crate) fn weigh(mut opinions: Vec<Opinion>) -> Diagnosis {
     let settled_by = cause.map_or(0, |at| at + 1);
     let is_failure = lead.basis == Basis::Failure;
     let holder = name_the_holder(&mut verdict, &mut opinions, settled_by);
-    if is_failure && opinions.len() > 1 {
+    if is_failure {
         advice::add_cap_note(&mut verdict);
     }
     if let Some(at) = holder.or(cause.map(|at| at + 1)) {
@@ -113,6 +116,12 @@ fn name_the_holder(verdict: &mut Verdict, opinions: &mut [Opinion], settled_by: 
     let at = opinions.iter().position(|opinion| opinion.diagnosis.findings.iter().any(fits))?;
     let dump = &mut opinions[at].diagnosis;
     dump.findings.sort_by_key(|finding| !fits(finding));
+    // Where neither can decide, the dump knows more, and knows that a dump need not be asked for.
+    if verdict.category == Category::Undetermined
+        && (dump.verdict.category, dump.verdict.area) == (verdict.category, verdict.area)
+    {
+        verdict.clone_from(&dump.verdict);
+    }
     if let Some((growth, finding)) =
         growth.filter(|_| verdict.category == Category::Leak).zip(dump.findings.first_mut())
     {
@@ -174,4 +183,53 @@ fn nothing_relevant() -> Diagnosis {
             advice::KERNEL_LOG.to_owned(),
         ],
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use finding::Holder;
+
+    use super::*;
+
+    fn log(basis: Basis, category: Category, area: Area) -> Opinion {
+        let finding = Finding::new("log", "the log's word", Confidence::Likely, Some(area));
+        Opinion::new(basis, category, finding, vec!["Take a dump.".to_owned()])
+    }
+
+    /// An undetermined dump with a large map and a few stale loaders.
+    fn dump() -> Opinion {
+        let held = |name: &str, area| Finding {
+            holders: vec![Holder { name: name.to_owned(), path: Vec::new(), remedy: None, description: String::new() }],
+            ..Finding::new("dump", name, Confidence::Possible, Some(area))
+        };
+        let steps = vec!["Take a second dump.".to_owned()];
+        let mut dump = Opinion::new(Basis::Measure, Category::Undetermined, held("App.cache", Area::Heap), steps);
+        dump.diagnosis.findings.push(held("App.plugins", Area::Metaspace));
+        dump
+    }
+
+    #[test]
+    fn a_metaspace_error_brings_the_dumps_loaders_forward() {
+        let joined = weigh(vec![dump(), log(Basis::Failure, Category::Undetermined, Area::Metaspace)]);
+        assert_eq!((joined.verdict.category, joined.verdict.area), (Category::Leak, Some(Area::Metaspace)));
+        assert_eq!(joined.findings[0].title, "App.plugins");
+    }
+
+    #[test]
+    fn a_rising_floor_makes_the_dumps_holder_a_leak() {
+        let joined = weigh(vec![dump(), log(Basis::Measure, Category::Leak, Area::Heap)]);
+        assert_eq!((joined.verdict.category, joined.findings[0].confidence), (Category::Leak, Confidence::Likely));
+        assert!(joined.verdict.next_steps[0].contains("App.cache"));
+    }
+
+    #[test]
+    fn a_heap_error_adds_nothing_to_the_dumps_verdict() {
+        let joined = weigh(vec![dump(), log(Basis::Failure, Category::Undetermined, Area::Heap)]);
+        assert_eq!(joined.verdict, dump().diagnosis.verdict);
+    }
+
+    #[test]
+    fn a_lone_diagnosis_passes_through_unchanged() {
+        assert_eq!(weigh(vec![dump()]), dump().diagnosis);
+    }
 }

@@ -66,7 +66,7 @@ impl Files {
         let consoles =
             self.consoles.iter().filter(|it| it.crash.is_some() || it.has_ending || !it.rule_stats.is_empty());
         self.evidence.extend(consoles.map(|console| console.evidence()).chain(gc_logs));
-        logs.retain(|LogFile { name, log }| {
+        logs.retain(|LogFile { name, log, .. }| {
             // The server's own log repeats the crash that the console reports.
             let is_repeat = |sign: &logs::Sign| beside_crash(name) && sign.area.is_none_or(|area| HEAP.contains(&area));
             let says_more = !log.kills.is_empty() || !log.containers.is_empty() || !log.signs.iter().all(is_repeat);
