@@ -76,7 +76,7 @@ fn build_tools_get_the_flag_where_they_read_it() {
         (
             "FATAL: bazel ran out of memory and crashed.\njava.lang.OutOfMemoryError: Java heap space\n",
             Some(Heap),
-            "--host_jvm_args",
+            "--heap_dump_on_oom",
         ),
         (
             "[ERROR] The forked VM terminated without properly saying goodbye.\n[ERROR] Process Exit Code: 137\n",
