@@ -10,6 +10,8 @@ use crate::tally::{Tally, Tracked};
 
 /// A later call may keep more than an early one: the k-th of K calls weighs (k/K)^p for each of these p.
 const POWERS: [i32; 4] = [0, 1, 4, 12];
+/// A steep column of a rare function would be its last call alone, and would take the blame of whatever ran with it.
+const CALLS_PER_POWER: f64 = 4.0;
 const REWEIGHTINGS: usize = 2;
 /// Windows that miss by more than this many median misses count linearly, not squared (Huber's loss).
 const OUTLIER: f64 = 2.25;
@@ -167,8 +169,9 @@ impl Problem {
 
 fn add_calls(columns: &mut [Column], rows: Range<usize>, by_window: &[f64], most_calls: f64) {
     let Some((&(mut done), windows)) = by_window.split_first() else { return };
+    let is_supported = |power: &i32| *power <= 1 || most_calls >= CALLS_PER_POWER * f64::from(*power);
     for (row, calls) in rows.zip(windows).filter(|(_, calls)| **calls > 0.0) {
-        for (column, power) in columns.iter_mut().zip(POWERS) {
+        for (column, power) in columns.iter_mut().zip(POWERS.into_iter().take_while(is_supported)) {
             column.push((row, weigh(&(done..done + calls), most_calls, power)));
         }
         done += calls;

@@ -179,7 +179,7 @@ done
 echo "${word#//} $heap" >> calls
 [ "$word" = shutdown ] && exit 0
 if [ "$heap" = "$(cat fail-at 2>/dev/null)" ]; then echo "ERROR: no such package" >&2; exit 1; fi
-if [ "$heap" = "$(cat hang-at 2>/dev/null)" ]; then exec sleep 600; fi
+if [ "$heap" = "$(cat hang-at 2>/dev/null)" ]; then sh -c 'echo $$ > client; exec sleep 600'; fi
 [ "$heap" -ge 200 ] && from=recorded/400m || from=recorded/100m
 cp $from/profile.gz $from/gc.log "$run"; cat $from/console.log >&2
 mkdir -p "$base/out/locked"; chmod 555 "$base/out"
@@ -235,12 +235,17 @@ echo "dump at $heap" > "$base/$heap.heapdump.hprof"; exit 33
     }
 
     #[test]
-    fn a_run_that_hangs_is_stopped() {
+    fn a_run_that_hangs_is_stopped_with_the_client_below_its_wrapper() {
         let folder = workspace();
         fs::write(folder.path().join("hang-at"), "400").unwrap();
         sweep(&folder, &["--timeout=2s", "--min-heap=400m"], "build");
         let state = fs::read_to_string(folder.path().join("whyoom-sweep/sweep.json")).unwrap();
         assert_eq!(serde_json::from_str::<Value>(&state).unwrap()["runs"][0]["outcome"], "stalled");
+        if let Ok(status) = fs::read_to_string(folder.path().join("client"))
+            .and_then(|pid| fs::read_to_string(format!("/proc/{}/status", pid.trim())))
+        {
+            assert!(!status.contains("sleeping"), "{status}");
+        }
     }
 
     #[test]

@@ -1,8 +1,9 @@
 //! One run of Bazel at one heap limit.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -32,7 +33,9 @@ impl Runner<'_> {
         let console = run.join("console.log");
         let shut_down = || {
             let mut command = self.command.shut_down(self.output_base, &run, heap_limit);
-            self.wait(command.stdout(Stdio::null()).stderr(Stdio::null()), Some(SHUTDOWN_PATIENCE), || false)
+            let ended =
+                self.wait(command.stdout(Stdio::null()).stderr(Stdio::null()), Some(SHUTDOWN_PATIENCE), || false)?;
+            ended.ok_or_else(|| SweepError::Stuck { output_base: self.output_base.to_owned() })
         };
         // A killed sweep may have left its server running, and a warm server would measure nothing.
         if self.output_base.join("server/server.pid.txt").exists() {
@@ -64,6 +67,8 @@ impl Runner<'_> {
     ) -> Result<Option<ExitStatus>, SweepError> {
         let failed = |cause| SweepError::Start { program: PathBuf::from(&self.command.program), cause };
         let started = Instant::now();
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(command, 0);
         let mut child = command.stdin(Stdio::null()).spawn().map_err(failed)?;
         while !give_up() && patience.is_none_or(|patience| started.elapsed() < patience) {
             if let Some(status) = child.try_wait().map_err(failed)? {
@@ -71,7 +76,7 @@ impl Runner<'_> {
             }
             std::thread::sleep(Duration::from_millis(20));
         }
-        child.kill().and_then(|()| child.wait()).map_err(failed)?;
+        kill_with_children(&mut child).and_then(|()| child.wait()).map_err(failed)?;
         Ok(None)
     }
 
@@ -92,4 +97,17 @@ impl Runner<'_> {
             }
         }
     }
+}
+
+/// `bazel` is often a wrapper, and the client below it would keep the lock that the shutdown needs.
+#[cfg(unix)]
+fn kill_with_children(leader: &mut Child) -> io::Result<()> {
+    use rustix::process::{Pid, Signal, kill_process_group};
+
+    kill_process_group(Pid::from_child(leader), Signal::KILL).or_else(|_| leader.kill())
+}
+
+#[cfg(not(unix))]
+fn kill_with_children(child: &mut Child) -> io::Result<()> {
+    child.kill()
 }

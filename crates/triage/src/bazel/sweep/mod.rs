@@ -50,6 +50,8 @@ pub enum SweepError {
     Start { program: PathBuf, cause: io::Error },
     #[error("Bazel failed ({status}), and not for lack of heap. Its last words:\n{tail}")]
     Failed { status: ExitStatus, tail: String },
+    #[error("the server in {} does not shut down; end it, and the same command resumes the sweep", output_base.display())]
+    Stuck { output_base: PathBuf },
     #[error("interrupted; the same command resumes the sweep")]
     Interrupted,
     #[error("cannot use {}: {cause}", path.display())]
