@@ -173,6 +173,7 @@ for word; do
   case $word in
     --output_base=*) base=${word#*=} ;;
     --profile=*) run=$(dirname "${word#*=}") ;;
+    --host_jvm_args=-Xlog*) log=${word#*\"}; : > "${log%\"*}" ;;
     --host_jvm_args=-Xmx*) heap=${word#*Xmx}; heap=${heap%m} ;;
   esac
 done

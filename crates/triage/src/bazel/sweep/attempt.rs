@@ -32,7 +32,7 @@ impl Runner<'_> {
         fs::create_dir_all(&run).map_err(SweepError::at(&run))?;
         let console = run.join("console.log");
         let shut_down = || {
-            let mut command = self.command.shut_down(self.output_base, &run, heap_limit);
+            let mut command = self.command.shut_down(self.output_base, heap_limit);
             let ended =
                 self.wait(command.stdout(Stdio::null()).stderr(Stdio::null()), Some(SHUTDOWN_PATIENCE), || false)?;
             ended.ok_or_else(|| SweepError::Stuck { output_base: self.output_base.to_owned() })

@@ -43,7 +43,12 @@ impl BazelCommand {
 
     /// The user's flags may undo `--nobuild`, but not the flags that follow theirs.
     pub fn measure(&self, output_base: &Path, run: &Path, heap_limit: u64) -> Command {
-        let mut command = self.start(output_base, run, heap_limit);
+        let mut command = self.start(output_base, heap_limit);
+        command.arg(flag(
+            "--host_jvm_args=-Xlog:gc,gc+init:file=\"",
+            &run.join("gc.log"),
+            "\":uptime,tags:filecount=0",
+        ));
         command.arg(&self.verb).args((self.verb == "build").then_some("--nobuild")).args(&self.arguments);
         command.arg(flag("--profile=", &run.join("profile.gz"), ""));
         command.args(["--generate_json_trace_profile", "--record_full_profiler_data", "--noslim_profile"]);
@@ -54,24 +59,20 @@ impl BazelCommand {
         command
     }
 
-    pub fn shut_down(&self, output_base: &Path, run: &Path, heap_limit: u64) -> Command {
-        let mut command = self.start(output_base, run, heap_limit);
+    /// It has no `-Xlog`: under `--batch` it starts a JVM of its own, which would overwrite the log of the run.
+    pub fn shut_down(&self, output_base: &Path, heap_limit: u64) -> Command {
+        let mut command = self.start(output_base, heap_limit);
         command.arg("shutdown");
         command
     }
 
-    fn start(&self, output_base: &Path, run: &Path, heap_limit: u64) -> Command {
+    fn start(&self, output_base: &Path, heap_limit: u64) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.startup).arg(flag("--output_base=", output_base, ""));
         // A server ends by itself if the sweep is killed before it can shut it down.
         command.arg("--max_idle_secs=30").arg(format!("--host_jvm_args=-Xmx{}", run_name(heap_limit)));
         // An -Xms from the user's bazelrc would stop a JVM with a smaller limit from starting.
         command.arg("--host_jvm_args=-Xms16m");
-        command.arg(flag(
-            "--host_jvm_args=-Xlog:gc,gc+init:file=\"",
-            &run.join("gc.log"),
-            "\":uptime,tags:filecount=0",
-        ));
         command
     }
 }
