@@ -142,6 +142,14 @@ fn the_heatmap_counts_every_call_and_keeps_a_run_whose_profile_is_empty() {
 }
 
 #[test]
+fn damage_in_a_profile_is_reported() {
+    let folder = recorded(&with_hoarder(), &[300], true);
+    let profile = folder.path().join("300m/profile.gz");
+    fs::write(&profile, fs::read_to_string(&profile).unwrap().replacen("\"ts\":", "\"ts\":?", 2)).unwrap();
+    assert!(diagnose(&folder)["warnings"][0].as_str().unwrap().ends_with("skipped 2 damaged events."));
+}
+
+#[test]
 fn a_console_alone_accuses_only_at_a_size_limit() {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("ci.log"), CRASH).unwrap();

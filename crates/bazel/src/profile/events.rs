@@ -45,7 +45,7 @@ struct Fields<'a> {
     #[serde(borrow, default)]
     name: Cow<'a, str>,
     #[serde(default)]
-    tid: i64,
+    tid: f64,
     ts: Option<f64>,
     dur: Option<f64>,
 }
@@ -55,7 +55,7 @@ impl Fields<'_> {
         let start = self.ts? / 1e6;
         let span = Span { start, end: start + self.dur.unwrap_or(0.0) / 1e6 };
         let plausible = start.abs() < LONGEST_BUILD && (0.0..LONGEST_BUILD).contains(&span.seconds());
-        plausible.then(|| Event { kind: self.kind(), name: &self.name, thread: self.tid, span })
+        plausible.then(|| Event { kind: self.kind(), name: &self.name, thread: self.tid as i64, span })
     }
 
     fn kind(&self) -> Kind {

@@ -86,7 +86,6 @@ fn describe(profile: &Profile) -> String {
     let outline = &profile.outline;
     let mut parts = vec![counted(outline.events, "event"), counted(outline.calls(), "Starlark call")];
     parts.push(counted(outline.pauses.len() as u64, "collection"));
-    parts.extend((outline.damaged > 0).then(|| counted(outline.damaged, "damaged event")));
     parts.extend((!outline.complete).then(|| "cut short".to_owned()));
     parts.join(", ")
 }

@@ -1,6 +1,6 @@
 //! One opinion from all that Bazel wrote.
 
-use bazel::Study;
+use bazel::{Profile, Study};
 use finding::{Area, Category, Confidence, Diagnosis, Evidence, Finding, Verdict, counted};
 
 use super::files::Files;
@@ -19,9 +19,11 @@ impl Files {
 
     /// Adds its opinion, and takes the logs that it speaks for out of `logs`.
     pub(crate) fn judge(mut self, logs: &mut Vec<LogFile>, opinions: &mut Vec<Opinion>) -> Result<(), Error> {
+        let warnings: Vec<String> = self.profiles.iter().filter_map(damage).collect();
         let study = self.study()?;
         let has_profiles = study.is_some();
         let Some((mut diagnosis, basis)) = self.diagnose(study) else { return Ok(()) };
+        diagnosis.warnings.extend(warnings);
         diagnosis.evidence = self.take_logs(logs, has_profiles);
         match opinions.iter_mut().find(|opinion| attributes_starlark(&opinion.diagnosis)) {
             Some(dump) if diagnosis.verdict.area != Some(Area::SizeLimit) => support(&mut dump.diagnosis, diagnosis),
@@ -82,6 +84,10 @@ impl Files {
     }
 }
 
+fn damage(Profile { input, outline }: &Profile) -> Option<String> {
+    (outline.damaged > 0).then(|| format!("{}: skipped {}.", input.name(), counted(outline.damaged, "damaged event")))
+}
+
 /// A crash outweighs the profiles when no heap would have helped, or when they are of other runs that passed.
 fn overrules(crash: &Verdict, measured: &Verdict) -> bool {
     crash.area == Some(Area::SizeLimit) || measured.category == Category::Healthy
@@ -130,6 +136,7 @@ fn support(dump: &mut Diagnosis, runs: Diagnosis) {
         dump.verdict.next_steps.retain(|step| !step.contains("-Xmx"));
         dump.verdict.next_steps.push(raise);
     }
+    dump.warnings.extend(runs.warnings);
     dump.evidence.extend(runs.evidence);
     dump.sweep = runs.sweep;
 }
