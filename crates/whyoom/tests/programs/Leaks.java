@@ -1,0 +1,192 @@
+import com.sun.management.HotSpotDiagnosticMXBean;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.management.ManagementFactory;
+import java.lang.ref.Cleaner;
+import java.lang.ref.SoftReference;
+import java.nio.ByteBuffer;
+import java.security.Provider;
+import java.security.Security;
+import java.util.*;
+import java.util.concurrent.*;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Leaks by many mechanisms, each with a healthy twin.
+ *
+ * <pre>java Leaks SCENARIO leak|healthy EARLY.hprof LATE.hprof</pre>
+ */
+public class Leaks {
+    static final int ROUNDS = 30;
+    static final int PER_ROUND = 100;
+    static boolean leaks;
+
+    static final class Item {
+        final byte[] payload = new byte[2000];
+    }
+
+    static final class Journal {
+        static final class Record {
+            final Item item = new Item();
+            Record next;
+        }
+
+        Record head = new Record();
+        Record tail = head;
+    }
+
+    static final class User {
+        final List<Item> history = new ArrayList<>();
+    }
+
+    static final class Server {
+        final Map<Integer, Item> sessions = new TreeMap<>();
+    }
+
+    static final class TinyCache {
+        final Map<Object, Object> entries = new HashMap<>();
+    }
+
+    /** Each round loads its own copy of the classes whose names start with {@code Leaks$Plugin}. */
+    public static class Plugin extends Provider implements Thread.UncaughtExceptionHandler, Callable<Throwable> {
+        final Thread.UncaughtExceptionHandler previous = Thread.getDefaultUncaughtExceptionHandler();
+
+        public Plugin() { super("plugin-" + System.nanoTime(), "1", ""); }
+
+        @Override public void uncaughtException(Thread thread, Throwable error) { }
+
+        @Override public Throwable call() { return new IllegalStateException(); }
+    }
+
+    static final class PluginLoader extends ClassLoader {
+        PluginLoader() { super(Leaks.class.getClassLoader()); }
+
+        @Override protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            if (!name.startsWith("Leaks$Plugin")) return super.loadClass(name, resolve);
+            try (InputStream in = getParent().getResourceAsStream(name + ".class")) {
+                byte[] code = in.readAllBytes();
+                return defineClass(name, code, 0, code.length);
+            } catch (IOException e) {
+                throw new ClassNotFoundException(name, e);
+            }
+        }
+    }
+
+    static final List<Item> catalog = new ArrayList<>();
+    static final ScheduledThreadPoolExecutor timeouts = new ScheduledThreadPoolExecutor(1);
+    static final Journal journal = new Journal();
+    static final List<User> users = new ArrayList<>();
+    static final CompletableFuture<Void> shutdown = new CompletableFuture<>();
+    static final StringBuilder transcript = new StringBuilder();
+    static final TinyCache prices = new TinyCache();
+    static final TinyCache rates = new TinyCache();
+    static final List<Throwable> failures = new ArrayList<>();
+    static final List<Object> listeners = new ArrayList<>();
+    static final Map<Object, Object> steps = new IdentityHashMap<>();
+    static final Set<Class<?>> scripts = new HashSet<>();
+    static final List<SoftReference<Object>> recent = new ArrayList<>();
+    static final List<ClassLoader> children = new ArrayList<>();
+    static final List<ByteBuffer> headers = new ArrayList<>();
+    static final Cleaner cleaner = Cleaner.create();
+
+    public static void main(String[] args) throws Exception {
+        leaks = args[1].equals("leak");
+        for (int i = 0; i < 3000; i++) catalog.add(new Item());
+        for (int i = 0; i < PER_ROUND; i++) users.add(new User());
+        rates.entries.put("EUR", 1);
+        timeouts.setRemoveOnCancelPolicy(true);
+        Server server = new Server();
+        for (int round = 0; round < ROUNDS; round++) {
+            if (round == ROUNDS / 3) dump(args[2]);
+            once(args[0]);
+            for (int i = 0; i < PER_ROUND; i++) often(args[0], server, round * PER_ROUND + i);
+        }
+        dump(args[3]);
+        Runtime.getRuntime().halt(server.sessions.size() < 0 ? 1 : 0);
+    }
+
+    static void often(String scenario, Server server, int n) {
+        int key = leaks ? n : n % PER_ROUND;
+        Item item = new Item();
+        switch (scenario) {
+            case "forgotten-timeouts" -> {
+                Future<?> timeout = timeouts.schedule(item::hashCode, 1, TimeUnit.DAYS);
+                if (!leaks) timeout.cancel(false);
+            }
+            case "own-list" -> {
+                journal.tail = journal.tail.next = new Journal.Record();
+                if (!leaks && n > PER_ROUND) journal.head = journal.head.next;
+            }
+            case "history-per-user" -> {
+                List<Item> history = users.get(n % PER_ROUND).history;
+                if (!leaks) history.clear();
+                history.add(item);
+            }
+            case "future-callbacks" -> (leaks ? shutdown : new CompletableFuture<>()).thenRun(item::hashCode);
+            case "string-builder" -> transcript.delete(0, leaks ? 0 : transcript.length()).append("x".repeat(2000));
+            case "delete-on-exit" -> new File("x".repeat(2000) + key).deleteOnExit();
+            case "local-server" -> server.sessions.put(key, item);
+            case "shared-cache-class" -> prices.entries.put(key, item);
+            case "cleaner" -> cleaner.register(new Object(), () -> {
+                while (leaks && item.payload.length > 0) LockSupport.park();
+            });
+            default -> { }
+        }
+    }
+
+    static void once(String scenario) throws Exception {
+        switch (scenario) {
+            case "security-provider" -> {
+                Provider provider = (Provider) plugin();
+                Security.addProvider(provider);
+                if (!leaks) Security.removeProvider(provider.getName());
+            }
+            case "handler-chain" -> {
+                if (!leaks) Thread.setDefaultUncaughtExceptionHandler(null);
+                Thread.setDefaultUncaughtExceptionHandler((Thread.UncaughtExceptionHandler) plugin());
+            }
+            case "backtrace" -> {
+                Throwable failure = (Throwable) ((Callable<?>) plugin()).call();
+                failures.add(leaks ? failure : new Exception(failure.toString()));
+            }
+            case "three-holders" -> {
+                Object script = plugin();
+                recent.add(new SoftReference<>(script));
+                if (!leaks) return;
+                listeners.add(script);
+                steps.put(new Object(), script);
+                scripts.add(script.getClass());
+            }
+            case "child-loader" -> {
+                ClassLoader parent = plugin().getClass().getClassLoader();
+                children.add(new ClassLoader(leaks ? parent : null) { });
+            }
+            case "executors" -> {
+                for (int i = 0; i < 5; i++) {
+                    ExecutorService pool = Executors.newFixedThreadPool(1);
+                    pool.submit(() -> { }).get();
+                    if (leaks) continue;
+                    pool.shutdown();
+                    pool.awaitTermination(1, TimeUnit.MINUTES);
+                }
+            }
+            case "slices" -> {
+                ByteBuffer frame = ByteBuffer.allocateDirect(1 << 20).limit(16);
+                headers.add(leaks ? frame.slice() : ByteBuffer.allocate(16).put(frame));
+                if (leaks) headers.add(frame.slice());
+            }
+            default -> { }
+        }
+    }
+
+    static Object plugin() throws Exception {
+        return new PluginLoader().loadClass("Leaks$Plugin").getConstructor().newInstance();
+    }
+
+    static void dump(String path) throws Exception {
+        System.gc();
+        Thread.sleep(200);
+        ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpHeap(path, true);
+    }
+}
