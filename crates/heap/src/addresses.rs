@@ -21,7 +21,8 @@ const NO_PAGE: u32 = u32::MAX;
 pub(crate) struct AddressMap {
     /// One bit stands for `1 << shift` bytes.
     shift: u32,
-    ranges: Vec<PageRange>,
+    main_range: PageRange,
+    other_ranges: Vec<PageRange>,
     /// In address order.
     pages: Vec<Page>,
     pub count: usize,
@@ -33,10 +34,17 @@ pub(crate) struct AddressMap {
 }
 stored!(AddressMap: words, ranks);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct PageRange {
     first: u64,
     slots: Vec<u32>,
+}
+
+impl PageRange {
+    #[inline(always)]
+    fn slot(&self, page: u64) -> Option<u32> {
+        self.slots.get(usize::try_from(page.wrapping_sub(self.first)).ok()?).copied()
+    }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -76,13 +84,15 @@ impl AddressMap {
     fn place(&self, address: Address) -> Option<(usize, u32)> {
         let bit = address.0 >> self.shift;
         let number = bit >> PAGE_SHIFT;
-        let range = match self.ranges.as_slice() {
-            [only] => only,
-            ranges => ranges.get(ranges.partition_point(|range| range.first <= number).wrapping_sub(1))?,
-        };
-        let slot = *range.slots.get(usize::try_from(number.wrapping_sub(range.first)).ok()?)?;
+        let slot = self.main_range.slot(number).or_else(|| self.slot_elsewhere(number))?;
         (slot != NO_PAGE && bit << self.shift == address.0)
             .then(|| (slot as usize * PAGE_WORDS + (bit >> 6) as usize % PAGE_WORDS, bit as u32 % 64))
+    }
+
+    #[inline(never)]
+    fn slot_elsewhere(&self, page: u64) -> Option<u32> {
+        let after = self.other_ranges.partition_point(|range| range.first <= page);
+        self.other_ranges.get(after.wrapping_sub(1))?.slot(page)
     }
 
     pub fn address(&self, object: ObjectId) -> Address {
@@ -169,7 +179,17 @@ impl AddressSet {
         if count > MAX_OBJECTS {
             return Err(Error::TooManyObjects);
         }
-        Ok(AddressMap { shift: self.shift, ranges, pages, count: count as usize, words: self.words, ranks })
+        let largest = (0..ranges.len()).max_by_key(|at| ranges[*at].slots.len());
+        let main_range = largest.map(|at| ranges.remove(at)).unwrap_or_default();
+        Ok(AddressMap {
+            shift: self.shift,
+            main_range,
+            other_ranges: ranges,
+            pages,
+            count: count as usize,
+            words: self.words,
+            ranks,
+        })
     }
 }
 

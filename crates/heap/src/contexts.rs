@@ -9,8 +9,10 @@ use std::sync::{Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use crate::parallel::each_chunk;
-use crate::store::Column;
+use crate::store::{Column, prefetch};
 use crate::{Bits, ObjectId, Result};
+
+const AHEAD: usize = 32;
 
 /// Marks an object whose context is longer than its parent's.
 const OPENS: u32 = 1 << 31;
@@ -80,10 +82,15 @@ impl Contexts {
         let mut of_object = Column::<u32>::zeroed(objects)?;
         let known = of_object.shared();
         let table = Mutex::new(Table { nodes: vec![(0, 0)], ..Table::default() });
+        let tree = Tree { members, known, table: &table, parent, turn };
         let workers = each_chunk(objects, Worker::default, |worker, range| {
             for member in members.iter_in(range) {
-                let context = worker.resolve(member, known, &table, &parent, &turn);
-                let sums = worker.sums_of(context);
+                if let Some(above) = (tree.parent)(ObjectId::from_index((member.index() + AHEAD).min(objects - 1))) {
+                    prefetch(known, above.index());
+                }
+                let cell = worker.resolve(&tree, member);
+                let sums = worker.sums_of((cell & !OPENS) - 1);
+                sums[0] += u64::from(cell & OPENS != 0);
                 sums[1] += 1;
                 sums[2] += weight(member);
             }
@@ -119,47 +126,63 @@ impl Contexts {
     }
 }
 
+/// What all workers share.
+struct Tree<'a, P, T> {
+    members: &'a Bits,
+    known: &'a [AtomicU32],
+    table: &'a Mutex<Table>,
+    parent: P,
+    turn: T,
+}
+
 impl Worker {
-    /// Walks up to an object whose context is known, then down again.
+    /// Walks up to an object whose context is known, then down again. Gives the member's cell.
     #[inline(always)]
-    fn resolve(
-        &mut self,
-        member: ObjectId,
-        known: &[AtomicU32],
-        table: &Mutex<Table>,
-        parent: &impl Fn(ObjectId) -> Option<ObjectId>,
-        turn: &impl Fn(Option<ObjectId>, ObjectId) -> Turn,
-    ) -> ContextId {
-        let mut above = Some(member);
-        let mut context = 0;
-        while let Some(object) = above {
-            if let Some(found) = (known[object.index()].load(Relaxed) & !OPENS).checked_sub(1) {
-                context = found;
-                break;
-            }
+    fn resolve<P, T>(&mut self, tree: &Tree<'_, P, T>, member: ObjectId) -> u32
+    where
+        P: Fn(ObjectId) -> Option<ObjectId>,
+        T: Fn(Option<ObjectId>, ObjectId) -> Turn,
+    {
+        let mut cell = tree.known[member.index()].load(Relaxed);
+        if cell != 0 {
+            return cell;
+        }
+        let mut object = member;
+        let mut above = (tree.parent)(member);
+        loop {
+            cell = above.map_or(1, |above| tree.known[above.index()].load(Relaxed));
+            let Some(unknown) = above.filter(|_| cell == 0) else { break };
             self.pending.push(object);
-            above = parent(object);
+            (object, above) = (unknown, (tree.parent)(unknown));
         }
-        while let Some(object) = self.pending.pop() {
-            let cell = &known[object.index()];
-            let turn = turn(above, object);
-            if matches!(turn, Turn::Restart | Turn::RestartWith(_)) {
-                context = 0;
-            }
-            if let Turn::Enter(key) | Turn::RestartWith(key) = turn {
-                let step = *self.steps.entry((context, key)).or_insert_with(|| Table::step(table, context, key));
-                let opens = if step.leads_to == context { 0 } else { OPENS };
-                context = step.leads_to;
-                // Another thread may be on the same way down; only one counts the edge.
-                if cell.swap((context + 1) | opens, Relaxed) == 0 {
-                    self.sums_of(step.counts_for)[0] += 1;
-                }
-            } else {
-                cell.store(context + 1, Relaxed);
-            }
-            above = Some(object);
+        loop {
+            let context = (cell & !OPENS) - 1;
+            cell = match (tree.turn)(above, object) {
+                Turn::Stay => context + 1,
+                Turn::Restart => 1,
+                Turn::Enter(key) => self.enter(tree, object, context, key),
+                Turn::RestartWith(key) => self.enter(tree, object, 0, key),
+            };
+            tree.known[object.index()].store(cell, Relaxed);
+            let Some(below) = self.pending.pop() else { return cell };
+            (object, above) = (below, Some(object));
         }
-        context
+    }
+
+    #[inline(always)]
+    fn enter<P, T>(&mut self, tree: &Tree<'_, P, T>, object: ObjectId, context: ContextId, key: u32) -> u32 {
+        let step = match self.steps.get(&(context, key)) {
+            Some(step) => *step,
+            None => *self.steps.entry((context, key)).or_insert(Table::step(tree.table, context, key)),
+        };
+        let opens = step.leads_to != context;
+        let cell = (step.leads_to + 1) | if opens { OPENS } else { 0 };
+        // A member that opens a context is counted at its own visit. For other edges two threads may be on the
+        // same way down, and only one of them counts.
+        if !(opens && tree.members.contains(object)) && tree.known[object.index()].swap(cell, Relaxed) == 0 {
+            self.sums_of(step.counts_for)[0] += 1;
+        }
+        cell
     }
 
     #[inline(always)]

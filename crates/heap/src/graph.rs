@@ -178,7 +178,7 @@ impl Graph {
             classes[shape.class].object.map(|target| Reference { via: Via::Class, target, position: edges.len() });
         (vias.zip(edges).enumerate())
             .map(|(position, (via, target))| Reference { via, target: *target, position })
-            .filter(move |edge| edge.target != source || !matches!(edge.via, Via::Field(_)))
+            .filter(move |edge| edge.target != source || !matches!(edge.via, Via::Field(_) | Via::Element))
             .chain(class)
     }
 }

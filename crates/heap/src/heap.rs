@@ -7,6 +7,7 @@ use source::Input;
 use crate::cache::{Key, Writer};
 use crate::index::Index;
 use crate::parallel::CHUNK;
+use crate::store::Stored;
 use crate::totals::merge_dominators;
 use crate::{
     Bits, Class, ClassId, Classes, Cuts, Family, Layout, ObjectId, Options, Parent, Paths, Reader, Reference, Result,
@@ -33,7 +34,7 @@ impl Heap {
         let mut cache = Writer::new(key, file.len());
         let mut index = build::index(&file, options, &mut cache)?;
         index.warnings.splice(0..0, input.warnings());
-        cache.finish(&index, input.name());
+        cache.finish(&index, &index.regions(), input.name());
         Ok(Self { input: input.clone(), file: OnceLock::from(file), index })
     }
 

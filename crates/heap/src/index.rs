@@ -28,5 +28,4 @@ pub(crate) struct Index {
     #[serde(skip)]
     pub dominators: Dominators,
 }
-// In the order in which `build::index` writes them.
 stored!(Index: addresses, anchors, graph, paths, dominators);

@@ -174,7 +174,10 @@ impl Marker<'_> {
                 self.reach(parent, target)?;
             }
         }
-        graph.shape(object).class_edge.map_or(Ok(()), |class| self.reach(parent, class))
+        if let Some(class) = graph.shape(object).class_edge {
+            self.reach(parent, class)?;
+        }
+        Ok(())
     }
 
     #[inline(always)]

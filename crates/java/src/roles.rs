@@ -85,6 +85,13 @@ impl Roles {
             let own = own_role(class, implements(class), collections.contains(outer));
             let inherited =
                 class.superclass.map_or(Role::Ordinary, |superclass| roles.of_instances[superclass.index()]);
+            // Extending TimerTask or FutureTask makes nothing a container.
+            let is_helper = |id: ClassId| {
+                ["Task", "Action", "Worker", "Random", "Date", "Exception"]
+                    .iter()
+                    .any(|end| classes[id].name.ends_with(end))
+            };
+            let inherited = if class.superclass.is_some_and(is_helper) { Role::Ordinary } else { inherited };
             roles.of_own_fields.push(own);
             roles.of_instances.push(match (own, inherited) {
                 (Role::Ordinary, _) | (_, Role::Container) if class.family != Family::Thread => inherited,

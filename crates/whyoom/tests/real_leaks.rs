@@ -30,7 +30,8 @@ fn diagnose(folder: &Path, files: &[&str]) -> Value {
 }
 
 fn holders(finding: &Value) -> Vec<&str> {
-    let mut names: Vec<_> = finding["holders"].as_array().into_iter().flatten().map(|it| it["name"].as_str().unwrap()).collect();
+    let mut names: Vec<_> =
+        finding["holders"].as_array().into_iter().flatten().map(|it| it["name"].as_str().unwrap()).collect();
     names.sort_unstable();
     names
 }

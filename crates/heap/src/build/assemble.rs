@@ -10,6 +10,7 @@ use super::Draft;
 use super::link::{Gathered, Linker, Run, Staged};
 use super::plans::Plans;
 use crate::anchors::Anchors;
+use crate::cache::Writer;
 use crate::classes::{CLASS, LOADER};
 use crate::graph::{Extra, Graph, Shape, Size, extras_of};
 use crate::jvm::{ClassSizes, NO_GAP, class_values, hidden_edges};
@@ -18,7 +19,7 @@ use crate::store::{Column, Offsets, Pile};
 use crate::{Bits, ClassId, ClassKind, Error, Family, Model, ObjectId, Reader, Result, Root, RootKind, Strength, Via};
 
 impl Draft<'_> {
-    pub(super) fn assemble(&mut self) -> Result<(Graph, Anchors)> {
+    pub(super) fn assemble(&mut self, cache: &mut Writer) -> Result<(Graph, Anchors)> {
         let mut graph = Graph {
             extras: self.hidden_edges(),
             shape_ids: Column::zeroed(self.addresses.count)?,
@@ -36,6 +37,7 @@ impl Draft<'_> {
         graph.shapes = self.shapes(&graph);
         let maps = sorted_column(gathered.iter().map(|part| &part.class_value_maps))?;
         self.attach_class_values(&mut graph, &anchors, &maps);
+        cache.move_out(&mut self.addresses);
         for &object in &unrecorded {
             degrees[object.index()] = graph.extras(object).len() as u32;
         }

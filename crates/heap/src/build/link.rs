@@ -3,7 +3,7 @@
 //! Edges are staged in file order, in runs of neighbouring objects, and put in object order afterwards.
 
 use std::sync::atomic::{AtomicU16, AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::{Pod, Zeroable};
 use hprof::{Address, Entry, FileOffset, IdSize, Item, Span, ValueType, Window, read_entry};
@@ -15,7 +15,9 @@ use crate::graph::{Extra, LARGE, MASKED_FIELDS, Pair, extras_of};
 use crate::store::Pile;
 use crate::{Bits, Error, Layout, ObjectId, Result};
 
-const ELEMENTS_AT_ONCE: u64 = 8192;
+const BATCH: usize = 1024;
+/// A longer object array is staged piece by piece, since it may have half a billion elements.
+const LONG_ARRAY_BYTES: u64 = 64 << 10;
 
 /// Consecutive objects whose records, and whose staged edges, are consecutive too.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -50,6 +52,9 @@ pub(super) struct Linker<'a> {
 #[derive(Default)]
 pub(super) struct Gathered {
     edges: Vec<ObjectId>,
+    /// The targets of the last edges. Looking them up in a batch hides the cache misses. Until then, and if the
+    /// target is not in the dump, an edge leads back to its source.
+    unresolved: Vec<Address>,
     runs: Vec<Run>,
     pub large: Vec<[u64; 2]>,
     pub referents: Vec<Pair>,
@@ -86,7 +91,15 @@ impl Linker<'_> {
             };
             let (record, first_edge) = (std::mem::replace(&mut at, entry.end), gathered.edges.len());
             let Some(object) = self.link_object(window, &entry, gathered) else { continue };
+            if matches!(entry.item, Item::ObjectArray { .. }) {
+                if entry.end.0 - entry.body.0 > LONG_ARRAY_BYTES {
+                    self.stage_long_array(object, window, record, &entry, gathered)?;
+                    continue;
+                }
+                self.link_elements(object, window.bytes(entry.body, (entry.end.0 - entry.body.0) as usize), gathered);
+            }
             if self.has_extras.contains(object) {
+                self.resolve_batch(gathered);
                 gathered.edges.extend(extras_of(self.extras, object).iter().map(|extra| extra.target));
             }
             self.degrees[object.index()].store((gathered.edges.len() - first_edge) as u32, Relaxed);
@@ -107,9 +120,12 @@ impl Linker<'_> {
                 }),
             }
             run_end = at;
+            if gathered.unresolved.len() >= BATCH {
+                self.resolve_batch(gathered);
+            }
         }
         window.check()?;
-        self.stage(gathered)
+        self.stage(gathered).map(drop)
     }
 
     #[inline(always)]
@@ -130,7 +146,6 @@ impl Linker<'_> {
                 (plan.class, self.link_fields(object, plan, fields, gathered))
             }
             Item::ObjectArray { class, length, .. } => {
-                self.link_elements(window, entry, &mut gathered.edges);
                 (self.plans.object_array(class), self.array_detail(object, ValueType::Object, length, gathered))
             }
             Item::PrimitiveArray { element, length, .. } => {
@@ -149,16 +164,17 @@ impl Linker<'_> {
         let mut mask = 0;
         for (slot, &offset) in plan.references.iter().enumerate() {
             let address = if offset == NO_EDGE { 0 } else { self.id_size.read(fields, offset as usize) };
-            let target = self.addresses.resolve(Address(address));
             if slot >= MASKED_FIELDS {
                 if offset != NO_EDGE && offset as usize + self.id_size.bytes() > fields.len() {
                     break;
                 }
-                gathered.edges.push(target.unwrap_or(object));
-            } else if let Some(target) = target {
-                gathered.edges.push(target);
+            } else if address == 0 {
+                continue;
+            } else {
                 mask |= 1 << slot;
             }
+            gathered.edges.push(object);
+            gathered.unresolved.push(Address(address));
         }
         if let Some(special) = plan.special {
             self.link_special(object, special, fields, gathered);
@@ -182,23 +198,51 @@ impl Linker<'_> {
     }
 
     #[inline(always)]
-    fn link_elements(&self, window: &mut FileWindow<'_>, entry: &Entry, edges: &mut Vec<ObjectId>) {
-        const AHEAD: usize = 16;
-        let (mut at, id) = (entry.body, self.id_size.bytes());
-        while at < entry.end {
-            let length = (entry.end.0 - at.0).min(ELEMENTS_AT_ONCE * id as u64);
-            let bytes = window.bytes(at, length as usize);
-            let is_long = bytes.len() > 2 * AHEAD * id;
-            for offset in (0..bytes.len()).step_by(id) {
-                if is_long {
-                    self.addresses.prefetch(Address(self.id_size.read(bytes, offset + AHEAD * id)));
-                }
-                if let Some(target) = self.addresses.resolve(Address(self.id_size.read(bytes, offset))) {
-                    edges.push(target);
-                }
+    fn link_elements(&self, array: ObjectId, elements: &[u8], gathered: &mut Gathered) {
+        for element in elements.chunks_exact(self.id_size.bytes()) {
+            let address = Address(self.id_size.read(element, 0));
+            if !address.is_null() {
+                gathered.edges.push(array);
+                gathered.unresolved.push(address);
             }
-            at = at.plus(length);
         }
+    }
+
+    /// Keeps the lock throughout, so that the array's edges lie together.
+    #[inline(always)]
+    fn stage_long_array(
+        &self,
+        array: ObjectId,
+        window: &mut FileWindow<'_>,
+        record: FileOffset,
+        entry: &Entry,
+        gathered: &mut Gathered,
+    ) -> Result<()> {
+        let mut staged = self.stage(gathered)?;
+        let first_edge = staged.edges.len();
+        for start in (entry.body.0..entry.end.0).step_by(LONG_ARRAY_BYTES as usize) {
+            let elements = window.bytes(FileOffset(start), (entry.end.0 - start).min(LONG_ARRAY_BYTES) as usize);
+            self.link_elements(array, elements, gathered);
+            self.resolve_batch(gathered);
+            staged.edges.extend(&gathered.edges)?;
+            gathered.edges.clear();
+        }
+        extras_of(self.extras, array).iter().try_for_each(|extra| staged.edges.push(extra.target))?;
+        self.degrees[array.index()].store((staged.edges.len() - first_edge) as u32, Relaxed);
+        staged.runs.push(Run { first: array, count: 1, file_offset: record.0, staged_at: first_edge as u64 })
+    }
+
+    #[inline(always)]
+    fn resolve_batch(&self, Gathered { edges, unresolved, .. }: &mut Gathered) {
+        const AHEAD: usize = 24;
+        let first = edges.len() - unresolved.len();
+        for (at, edge) in edges[first..].iter_mut().enumerate() {
+            if let Some(later) = unresolved.get(at + AHEAD) {
+                self.addresses.prefetch(*later);
+            }
+            *edge = self.addresses.resolve(unresolved[at]).unwrap_or(*edge);
+        }
+        unresolved.clear();
     }
 
     #[inline(always)]
@@ -210,7 +254,9 @@ impl Linker<'_> {
         (size / 8).min(LARGE.into()) as u16
     }
 
-    fn stage(&self, gathered: &mut Gathered) -> Result<()> {
+    #[inline(always)]
+    fn stage(&self, gathered: &mut Gathered) -> Result<MutexGuard<'_, Staged>> {
+        self.resolve_batch(gathered);
         let mut staged = self.staged.lock().unwrap_or_else(PoisonError::into_inner);
         for mut run in gathered.runs.drain(..) {
             run.staged_at += staged.edges.len() as u64;
@@ -218,7 +264,6 @@ impl Linker<'_> {
         }
         staged.edges.extend(&gathered.edges)?;
         gathered.edges.clear();
-        gathered.edges.shrink_to(1 << 20);
-        Ok(())
+        Ok(staged)
     }
 }

@@ -34,37 +34,37 @@ struct Draft<'a> {
 /// Each part goes to `cache` once it is final, and from then on takes no memory of the process's own.
 pub(crate) fn index(file: &source::Stored, options: &Options, cache: &mut Writer) -> Result<Index> {
     let mut draft = Draft::survey(file, options)?;
-    let (mut graph, mut anchors) = draft.assemble()?;
+    let (mut graph, mut anchors) = draft.assemble(cache)?;
     let referrers = Referrers::count(&graph)?;
     let warnings = draft.make_up_for_damage(&graph, &referrers.some);
-    let Draft { outline, classes, layout, mut addresses, mut roots, .. } = draft;
+    let Draft { outline, classes, layout, addresses, mut roots, .. } = draft;
     let (header, dumps_in_file) = (outline.header.clone(), outline.dumps_in_file);
     drop(outline);
     roots.settle();
-    cache.move_out(&mut addresses);
     cache.move_out(&mut anchors);
+    cache.move_out(&mut graph.details);
 
     // Neither search can use a second core, so they run side by side.
     options.progress.report("Following references", 0, 0);
     let search = Search::prepare(&graph, &roots.roots, referrers)?;
-    let (search, (paths, places)) = rayon::join(
+    let (search, (paths, saved)) = rayon::join(
         || search.run(&graph, &roots.roots),
         || {
-            let places = cache.write(&graph);
+            let saved = cache.write(&graph);
             let paths = Paths::search(&graph, &roots, &Cuts::default()).map(|mut paths| {
                 cache.move_out(&mut paths);
                 paths
             });
-            (paths, places)
+            (paths, saved)
         },
     );
-    cache.map(&mut graph, &places);
+    cache.map(&mut graph, &saved);
 
     options.progress.report("Finding dominators", 0, 0);
     let mut dominators = search?.dominators(&graph)?;
     crate::memory::rest();
-    let (totals, places) = rayon::join(|| Totals::count(&graph, &classes, &dominators), || cache.write(&dominators));
-    cache.map(&mut dominators, &places);
+    let (totals, saved) = rayon::join(|| Totals::count(&graph, &classes, &dominators), || cache.write(&dominators));
+    cache.map(&mut dominators, &saved);
     let (paths, totals) = (paths?, totals?);
     Ok(Index {
         header,

@@ -27,7 +27,7 @@ pub(super) struct Contents {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Place {
+pub(super) struct Place {
     pub(super) offset: u64,
     pub(super) length: usize,
     pub(super) checksums: Vec<u32>,

@@ -58,7 +58,7 @@ impl Key {
     }
 
     pub fn save_note(self, note: &impl Serialize, dump: &str) {
-        Writer::for_note(self).finish(note, dump);
+        Writer::for_note(self).finish(note, &[], dump);
     }
 
     fn path(&self, extension: &str) -> PathBuf {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::file::{BLOCK_BYTES, Contents, Place, this_build};
 use super::{Key, folder};
 use crate::Model;
-use crate::store::Stored;
+use crate::store::{Region, Stored};
 
 /// Writes one cache file, which gets its name only once it is whole. After any failure it does nothing.
 pub(crate) struct Writer(Option<Open>);
@@ -31,34 +31,36 @@ impl Writer {
         Self(key.stem.parent().filter(|folder| folder::prepare(folder, 0)).and_then(|_| Open::new(&key, folder::NOTE)))
     }
 
-    /// Writes the part's columns, and gives where they went.
-    pub fn write(&mut self, part: &impl Stored) -> Vec<Place> {
+    /// Writes those of the part's columns that are not yet saved, and gives the numbers of all.
+    pub fn write(&mut self, part: &impl Stored) -> Vec<usize> {
         let Some(open) = &mut self.0 else { return Vec::new() };
-        let places: io::Result<Vec<Place>> =
-            part.regions().into_iter().map(|region| open.append(region.bytes())).collect();
-        match &places {
-            Ok(places) => open.columns.extend_from_slice(places),
-            Err(_) => self.0 = None,
-        }
-        places.unwrap_or_default()
+        let number = |region: &Region| region.saved_as.map_or_else(|| open.append_column(region), Ok);
+        let numbers: io::Result<Vec<usize>> = part.regions().into_iter().map(number).collect();
+        numbers.inspect_err(|_| self.0 = None).unwrap_or_default()
     }
 
     /// Replaces the part's columns by the written ones, which the kernel can drop from memory and fetch again.
-    pub fn map(&self, part: &mut impl Stored, places: &[Place]) {
-        for (region, place) in part.regions_mut().into_iter().zip(places) {
-            if let Some(Ok(mapped)) = self.0.as_ref().map(|open| place.map(open.file.as_file())) {
+    pub fn map(&self, part: &mut impl Stored, numbers: &[usize]) {
+        let Some(open) = &self.0 else { return };
+        for (region, &number) in part.regions_mut().into_iter().zip(numbers) {
+            if let Ok(mapped) = open.columns[number].map(open.file.as_file()) {
                 *region = mapped;
             }
+            region.saved_as = Some(number);
         }
     }
 
     pub fn move_out(&mut self, part: &mut impl Stored) {
-        let places = self.write(part);
-        self.map(part, &places);
+        let numbers = self.write(part);
+        self.map(part, &numbers);
     }
 
-    pub fn finish(self, value: &impl Serialize, dump: &str) {
-        if let Some(open) = self.0 {
+    /// `columns` are those of `value`, in the order in which they are loaded.
+    pub fn finish(self, value: &impl Serialize, columns: &[&Region], dump: &str) {
+        let Some(mut open) = self.0 else { return };
+        let places = columns.iter().map(|region| Some(open.columns[region.saved_as?].clone()));
+        if let Some(places) = places.collect() {
+            open.columns = places;
             // Losing the cache costs only time.
             drop(open.finish(value, dump));
         }
@@ -69,6 +71,12 @@ impl Open {
     fn new(key: &Key, extension: &str) -> Option<Self> {
         let file = Unnamed::new(key.stem.parent()?).ok()?;
         Some(Self { file, path: key.path(extension), model: key.model, end: 0, columns: Vec::new() })
+    }
+
+    fn append_column(&mut self, region: &Region) -> io::Result<usize> {
+        let place = self.append(region.bytes())?;
+        self.columns.push(place);
+        Ok(self.columns.len() - 1)
     }
 
     fn append(&mut self, bytes: &[u8]) -> io::Result<Place> {

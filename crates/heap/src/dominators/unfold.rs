@@ -1,6 +1,6 @@
 //! From search numbers back to objects, folded ones included.
 
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -9,7 +9,7 @@ use super::search::{Edge, Search, VIRTUAL_ROOT};
 use super::{Dominators, LARGE, semi_nca};
 use crate::graph::Graph;
 use crate::parallel::{CHUNK, each_chunk};
-use crate::store::Column;
+use crate::store::{Column, prefetch};
 use crate::{Bits, ObjectId, Parent, Result, Strength};
 
 impl Search {
@@ -24,6 +24,14 @@ impl Search {
             .filter(|(_, object)| **object != VIRTUAL_ROOT)
             .for_each(|(number, object)| shared[object.index()].store(number as u32, Relaxed));
         semi_nca::dominate(&mut parents, by_target(further_edges.into_column(), &numbers, &strength_starts))?;
+
+        // By number: at first the dominator, then the size, then the retained size.
+        let mut sizes = Column::<u64>::zeroed(objects.len())?;
+        sizes.par_iter_mut().zip(&*parents).with_min_len(CHUNK).for_each(|(slot, parent)| {
+            let dominator = objects[*parent as usize];
+            *slot = if dominator == VIRTUAL_ROOT { Parent::Root } else { Parent::Object(dominator) }.pack().into();
+        });
+        drop(objects);
 
         // Each number is needed until the retained size takes its place.
         let mut result = Dominators {
@@ -40,22 +48,20 @@ impl Search {
             strengths: result.strengths.shared(),
             large: Mutex::default(),
         };
-        let mut sizes = Column::<u64>::zeroed(objects.len())?;
         let shared_sizes = sizes.shared();
-        for_each_in(&visited, graph.count(), |object| {
-            let number = writer.retained[object.index()].load(Relaxed);
-            let parent = match objects[parents[number as usize] as usize] {
-                VIRTUAL_ROOT => Parent::Root,
-                dominator => Parent::Object(dominator),
-            };
-            let strength = Strength::ALL[strength_starts.partition_point(|start| *start <= number) - 1];
-            shared_sizes[number as usize].store(writer.place(object, parent, strength), Relaxed);
+        for_each_in(&visited, &writer, shared_sizes, |object, number| {
+            let slot = &shared_sizes[number as usize];
+            let strength = Strength::ALL[strength_starts[1..].iter().take_while(|start| **start <= number).count()];
+            slot.store(writer.place(object, Parent::unpack(slot.load(Relaxed) as u32), strength), Relaxed);
         });
+        strength_starts.iter().for_each(|root| sizes[*root as usize] = 0);
         for number in (1..sizes.len()).rev() {
             sizes[parents[number] as usize] += sizes[number];
         }
-        for_each_in(&visited, graph.count(), |object| {
-            writer.retain(object, sizes[writer.retained[object.index()].load(Relaxed) as usize]);
+        drop(parents);
+        let shared_sizes = sizes.shared();
+        for_each_in(&visited, &writer, shared_sizes, |object, number| {
+            writer.retain(object, shared_sizes[number as usize].load(Relaxed));
         });
 
         let mut large = writer.large.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -65,8 +71,25 @@ impl Search {
     }
 }
 
-fn for_each_in(set: &Bits, objects: usize, work: impl Fn(ObjectId) + Sync) {
-    each_chunk(objects, || (), |(), range| set.iter_in(range).for_each(&work));
+/// Visits the numbered objects in their own order, and fetches their entries of `by_number` ahead.
+fn for_each_in(set: &Bits, writer: &Writer<'_>, by_number: &[AtomicU64], work: impl Fn(ObjectId, u32) + Sync) {
+    const AHEAD: usize = 64;
+    const OBJECTS_BETWEEN_RESTS: usize = 128 * CHUNK;
+    let number_at = |index: usize| writer.retained.get(index).map_or(0, |number| number.load(Relaxed));
+    each_chunk(
+        writer.graph.count(),
+        || (),
+        |(), range| {
+            // The graph is read once from end to end, so its pages need not stay.
+            if range.start % OBJECTS_BETWEEN_RESTS == 0 {
+                crate::memory::rest();
+            }
+            for object in set.iter_in(range) {
+                prefetch(by_number, number_at(object.index() + AHEAD) as usize);
+                work(object, number_at(object.index()));
+            }
+        },
+    );
 }
 
 /// Numbers the targets and sorts by them. An edge into a stronger object gets target 0, which is never looked at.
@@ -79,12 +102,8 @@ fn by_target(mut edges: Column<Edge>, numbers: &[u32], strength_starts: &[u32]) 
             edge.target = if crosses { 0 } else { target };
         }
     });
-    sort_by_target(&mut edges);
-    edges
-}
-
-fn sort_by_target(edges: &mut [Edge]) {
     edges.par_sort_unstable_by_key(|edge| edge.target);
+    edges
 }
 
 struct Writer<'a> {

@@ -65,6 +65,11 @@ impl Bits {
         (range.start / 64..range.end.div_ceil(64)).flat_map(|at| members_of(at, self.words[at]))
     }
 
+    /// Like [`Self::iter_in`], for the members that `other` has too.
+    pub fn iter_shared_in(&self, other: &Self, range: std::ops::Range<usize>) -> impl Iterator<Item = ObjectId> {
+        (range.start / 64..range.end.div_ceil(64)).flat_map(|at| members_of(at, self.words[at] & other.words[at]))
+    }
+
     pub fn both(&self, other: &Self) -> Result<Self> {
         Self::from_words(self.words.len() * 64, |at| self.words[at] & other.words[at])
     }

@@ -16,6 +16,8 @@ pub(crate) struct Region {
     start: *mut u8,
     length: usize,
     backing: Backing,
+    /// Its number among the columns of the cache file that is being written.
+    pub saved_as: Option<usize>,
 }
 
 enum Backing {
@@ -53,7 +55,7 @@ impl Region {
 
     fn allocated(length: usize) -> Self {
         let mut words = vec![0u64; length.div_ceil(8)];
-        Self { start: words.as_mut_ptr().cast(), length, backing: Backing::Allocated { _words: words } }
+        Self { start: words.as_mut_ptr().cast(), length, backing: Backing::Allocated { _words: words }, saved_as: None }
     }
 
     /// Memory outside the budget, for when the disk is full.
@@ -67,14 +69,14 @@ impl Region {
         #[cfg(target_os = "linux")]
         drop(map.advise(memmap2::Advice::HugePage));
         let map = MmapRaw::from(map);
-        Ok(Self { start: map.as_mut_ptr(), length, backing: Backing::Anonymous { _map: map, claimed } })
+        Ok(Self { start: map.as_mut_ptr(), length, backing: Backing::Anonymous { _map: map, claimed }, saved_as: None })
     }
 
     fn scratch(length: usize) -> io::Result<Self> {
         let file = source::scratch_file()?;
         file.set_len(length as u64)?;
         let map = register(MmapOptions::new().len(length).map_raw(&file)?);
-        Ok(Self { start: map.as_mut_ptr(), length, backing: Backing::Scratch { _map: map, file } })
+        Ok(Self { start: map.as_mut_ptr(), length, backing: Backing::Scratch { _map: map, file }, saved_as: None })
     }
 
     /// Maps part of a cache file. Those are replaced by renaming and never rewritten, so the bytes stay put.
@@ -83,7 +85,7 @@ impl Region {
             return Ok(Self::default());
         }
         let map = register(MmapOptions::new().offset(offset).len(length).map_raw_read_only(file)?);
-        Ok(Self { start: map.as_mut_ptr(), length, backing: Backing::ReadOnly { _map: map } })
+        Ok(Self { start: map.as_mut_ptr(), length, backing: Backing::ReadOnly { _map: map }, saved_as: None })
     }
 
     /// Makes sure that the first `length` bytes can be written: a full disk is an error here, not a bus error later.

@@ -12,4 +12,4 @@ pub use frees::frees;
 pub use links::{LinkKind, Links};
 pub use path::steps;
 pub use routes::{Pick, Routes};
-pub use search::{Held, Members, SuspectSet, find};
+pub use search::{Held, Members, SuspectSet, content_weight, find};

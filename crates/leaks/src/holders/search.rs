@@ -2,7 +2,7 @@
 
 use finding::{Holder, Remedy};
 use heap::parallel::each_chunk;
-use heap::{Bits, Cuts, ObjectId, Paths, Result, Turn, Via};
+use heap::{Bits, Cuts, ObjectId, Paths, Result, Tally, Turn, Via};
 use java::{Role, is_jdk_class};
 use rustc_hash::FxHashSet;
 
@@ -10,10 +10,12 @@ use super::remedy::{self, role};
 use super::{LinkKind, Pick, Routes, path};
 use crate::scene::Scene;
 
-const MOST_ROUNDS: usize = 8;
+const MOST_ROUNDS: usize = 6;
 
 pub struct SuspectSet<'a> {
     pub members: &'a Bits,
+    /// What all members weigh.
+    pub total: u64,
     pub kind: Members<'a>,
 }
 
@@ -55,9 +57,14 @@ struct Search<'a> {
 }
 
 pub fn find(scene: &Scene<'_>, set: &SuspectSet<'_>) -> Result<Held> {
-    let mut search =
-        Search { scene, set, total: 0, fixes: Vec::new(), passing: Cuts::default(), cleared: FxHashSet::default() };
-    search.total = search.weigh(scene.heap.paths());
+    let mut search = Search {
+        scene,
+        set,
+        total: set.total,
+        fixes: Vec::new(),
+        passing: Cuts::default(),
+        cleared: FxHashSet::default(),
+    };
     match set.kind {
         Members::Contents { routes, pick } => search.add(routes, scene.heap.paths(), pick)?,
         Members::Counted { .. } => search.add_next(scene.heap.paths())?,
@@ -78,20 +85,25 @@ pub fn find(scene: &Scene<'_>, set: &SuspectSet<'_>) -> Result<Held> {
     })
 }
 
+/// Each holder has nodes of its own, which say nothing about who else holds the elements.
+pub fn content_weight(role: Role, objects: Tally) -> u64 {
+    if role == Role::Node { objects.objects } else { objects.bytes }
+}
+
 impl Search<'_> {
     fn weight(&self, member: ObjectId) -> u64 {
         match self.set.kind {
             Members::Counted { weight, .. } => weight(member),
-            // Each holder has a structure of its own, which says nothing about who else holds the elements.
-            Members::Contents { .. } if matches!(role(self.scene, member), Role::Node) => 1,
-            Members::Contents { .. } => self.scene.heap.shallow(member),
+            Members::Contents { .. } => {
+                content_weight(role(self.scene, member), Tally { objects: 1, bytes: self.scene.heap.shallow(member) })
+            }
         }
     }
 
     /// The weight of the members that `paths` reach.
     fn weigh(&self, paths: &Paths) -> u64 {
         let parts = each_chunk(self.scene.heap.count(), u64::default, |sum, range| {
-            let reached = self.set.members.iter_in(range).filter(|member| paths.reached().contains(*member));
+            let reached = self.set.members.iter_shared_in(paths.reached(), range);
             *sum += reached.map(|member| self.weight(member)).sum::<u64>();
         });
         parts.into_iter().sum()
@@ -209,7 +221,7 @@ impl Search<'_> {
     /// Drops the holders that prove needless, and names the thread where it holds the set in several ways.
     fn simplify(&mut self, mut paths: Paths) -> Result<Paths> {
         let remainder = self.weigh(&paths);
-        let tolerated = remainder + (self.total - remainder) / 10;
+        let tolerated = remainder + self.total.saturating_sub(remainder) / 10;
         // The last one was added because the others did not suffice, so it is tried last.
         let mut at = 0;
         while at < self.fixes.len() && self.fixes.len() > 1 {

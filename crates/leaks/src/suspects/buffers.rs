@@ -29,7 +29,7 @@ pub(super) fn inquire(case: Case<'_>) -> Result<Inquiry> {
     let weight = |buffer: ObjectId| sizes.get(&buffer).copied().unwrap_or(0);
     let held = holders::find(
         scene,
-        &SuspectSet { members: &members, kind: Members::Counted { inside: &members, weight: &weight } },
+        &SuspectSet { members: &members, total: bytes, kind: Members::Counted { inside: &members, weight: &weight } },
     )?;
     let title = format!(
         "{} outside the heap in {}{}",

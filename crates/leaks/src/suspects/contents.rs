@@ -142,8 +142,9 @@ impl<'a> Contents<'a> {
         let members = Bits::from_fn(scene.heap.count(), |object| {
             routes.contexts.context_of(object).is_some_and(|id| is_member[id as usize])
         })?;
-        let held = holders::find(scene, &SuspectSet { members: &members, kind: Members::Contents { routes, pick } })?;
-        let (bytes, what) = describe(scene, &members);
+        let (bytes, total, what) = describe(scene, &members);
+        let held =
+            holders::find(scene, &SuspectSet { members: &members, total, kind: Members::Contents { routes, pick } })?;
 
         let link = routes.links.get(pick.key);
         let owners: u64 = pick.contexts.iter().map(|id| routes.get(*id).entries).sum();
@@ -163,6 +164,8 @@ impl<'a> Contents<'a> {
         let score = case
             .earlier
             .map_or(share, |earlier| candidate.amount as f64 / earlier.added_by_classes().max(candidate.amount) as f64);
+        // What many others hold too is in use.
+        let score = if held.is_complete || case.earlier.is_some() { score } else { score / 10.0 };
         let mut lead = case.lead(kind, title, Area::Heap, score);
         if is_spike && case.ran_out_of(Area::Heap) && share >= self.least_spike_share(case, pick) {
             (lead.nature, lead.score) = (Nature::Spike, 2.0 + share);
@@ -192,8 +195,8 @@ impl<'a> Contents<'a> {
     }
 }
 
-/// The members' size, and what they are: `6,000 Dashboard$Panel and their int[]`.
-fn describe(scene: &Scene<'_>, members: &Bits) -> (u64, String) {
+/// The members' size, their weight as suspects, and what they are: `6,000 Dashboard$Panel and their int[]`.
+fn describe(scene: &Scene<'_>, members: &Bits) -> (u64, u64, String) {
     let (heap, classes) = (scene.heap, scene.heap.classes());
     let parts = each_chunk(
         heap.count(),
@@ -228,5 +231,5 @@ fn describe(scene: &Scene<'_>, members: &Bits) -> (u64, String) {
         (_, Some((largest, (tally, _)))) => counted(largest, tally),
         (_, None) => "nothing".to_owned(),
     };
-    (all.bytes, what)
+    (all.bytes, by_name.values().map(|(tally, role)| holders::content_weight(*role, *tally)).sum(), what)
 }

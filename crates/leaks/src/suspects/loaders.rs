@@ -100,7 +100,11 @@ impl<'a> Candidate<'a> {
         let inside = inside(scene, &members)?;
         let held = holders::find(
             scene,
-            &SuspectSet { members: &members, kind: Members::Counted { inside: &inside, weight: &|_| 1 } },
+            &SuspectSet {
+                members: &members,
+                total: self.members.len() as u64,
+                kind: Members::Counted { inside: &inside, weight: &|_| 1 },
+            },
         )?;
         let freed: Vec<ObjectId> = self.members.iter().copied().filter(|loader| held.freed.contains(*loader)).collect();
 

@@ -130,7 +130,9 @@ impl Lead {
         self.finding.frees = Some(frees(scene, &held.freed));
         self.finding.holders = held.holders;
         if !held.is_complete {
-            self.finding.details.push("Further references hold most of it; `whyoom paths` shows them.".to_owned());
+            self.finding.details.push(
+                "Most of it is also in use elsewhere, so that frees little; `whyoom paths` shows where.".to_owned(),
+            );
         }
         self
     }

@@ -24,6 +24,13 @@ pub fn ordered(leads: Vec<Lead>, case: Case<'_>) -> Vec<Lead> {
     if let Some(at) = kept.iter().position(|lead| lead.finding.area == Some(Area::Heap) && lead.score >= 0.3) {
         kept[at.min(1)..=at].rotate_right(1);
     }
+    // Beside a known cause only another one, or much of the heap, is worth the reader's time.
+    let is_settled = kept.first().is_some_and(|first| first.nature != Nature::Open);
+    let mut place = 0;
+    kept.retain(|lead| {
+        place += 1;
+        lead.nature != Nature::Open || lead.score >= 0.25 || (!is_settled && (place <= 2 || lead.score >= 0.1))
+    });
     kept.truncate(MOST_LEADS);
     if let Some(first) = kept.first_mut().filter(|first| first.finding.area.is_some_and(|area| case.ran_out_of(area))) {
         let is_most = first.score >= 0.5 || first.nature == Nature::Spike;
