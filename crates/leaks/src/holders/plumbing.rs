@@ -13,6 +13,7 @@ pub fn roles(heap: &Heap) -> Roles {
     let mut roles = Roles::new(heap.classes());
     let instances = heap.instances(|id, class| {
         roles.of_instances(id) == Role::Ordinary
+            && !java::is_jdk_class(&class.name)
             && heap.totals().of(id).with(Strength::Strong).objects > 1
             && CONTAINER_ENDINGS.iter().any(|ending| class.name.ends_with(ending))
     });
