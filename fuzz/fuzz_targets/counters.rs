@@ -1,0 +1,4 @@
+//! An hsperfdata file.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| drop(live::Counters::parse(bytes)));
