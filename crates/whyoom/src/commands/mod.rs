@@ -4,16 +4,19 @@ mod bazel;
 mod cache;
 mod capture;
 mod classes;
+mod completions;
 pub mod diagnose;
 mod diff;
 mod dominators;
 mod instances;
 mod loaders;
+mod man;
 mod object;
 mod paths;
 mod ps;
 mod repeat;
 mod run;
+mod schema;
 mod summary;
 mod threads;
 mod waiting;
@@ -61,4 +64,7 @@ commands! {
     Repeat => repeat,
     Run => run,
     Bazel => bazel,
+    Schema => schema,
+    Completions => completions,
+    Man => man,
 }
