@@ -1,6 +1,7 @@
 //! Which sockets on this machine a process has connected to. Sockets go by their inode in Linux's procfs;
 //! elsewhere none are found.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::fs;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -18,25 +19,26 @@ impl Connections {
 
     /// The serving ends of the connections that these processes have opened since the last call.
     pub fn new_far_ends(&mut self, pids: &[u32]) -> Vec<u64> {
-        let fresh: Vec<u64> =
-            pids.iter().flat_map(|pid| held_by(*pid)).filter(|inode| !self.settled.contains(inode)).collect();
-        if fresh.is_empty() {
-            return Vec::new();
-        }
+        let held = pids.iter().flat_map(|pid| held_by(*pid));
+        let fresh: Vec<u64> = held.filter(|inode| !self.settled.contains(inode)).collect();
+        // The tables are slow to read, and every JVM keeps a Unix socket that never connects.
         let table = |name| fs::read_to_string(format!("/proc/net/{name}")).unwrap_or_default();
-        let tcp: Vec<Tcp> =
-            ["tcp6", "tcp"].map(table).iter().flat_map(|table| table.lines().filter_map(Tcp::parse)).collect();
+        let tcp =
+            LazyCell::new(|| ["tcp6", "tcp"].map(table).concat().lines().filter_map(Tcp::parse).collect::<Vec<_>>());
+        let udp = LazyCell::new(|| ["udp6", "udp"].map(table).concat());
         let mut far_ends = Vec::new();
         for inode in fresh {
-            if let Some(socket) = tcp.iter().find(|socket| socket.inode == inode) {
+            // One that is in no table, or has no peer, may connect yet.
+            let is_settled = if let Some(peer) = unix_peer(inode) {
+                far_ends.extend(peer);
+                peer.is_some()
+            } else if let Some(socket) = tcp.iter().find(|socket| socket.inode == inode) {
                 far_ends.extend(socket.listener_among(&tcp));
-            } else if let Some(peer) = unix_peer(inode) {
-                far_ends.push(peer);
-            } else if !["udp6", "udp"].map(table).iter().any(|table| table.contains(&format!(" {inode} "))) {
-                // It may connect yet.
-                continue;
-            }
-            self.settled.insert(inode);
+                true
+            } else {
+                udp.contains(&format!(" {inode} "))
+            };
+            self.settled.extend(is_settled.then_some(inode));
         }
         far_ends
     }
@@ -94,9 +96,9 @@ fn address(text: &str) -> Option<SocketAddr> {
     Some(SocketAddr::new(ip, u16::from_str_radix(port, 16).ok()?))
 }
 
-/// Asks the kernel as sock_diag(7) describes, since procfs does not tell.
+/// Asks the kernel as sock_diag(7) describes, since procfs does not tell. `None` if it is no Unix socket.
 #[cfg(target_os = "linux")]
-fn unix_peer(inode: u64) -> Option<u64> {
+fn unix_peer(inode: u64) -> Option<Option<u64>> {
     use rustix::net::{AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType, netlink};
 
     const BY_FAMILY: u16 = 20;
@@ -118,12 +120,13 @@ fn unix_peer(inode: u64) -> Option<u64> {
     rustix::net::send(&socket, &request, SendFlags::empty()).ok()?;
     let mut reply = [0; 256];
     rustix::net::recv(&socket, &mut reply, RecvFlags::DONTWAIT).ok()?;
-    let has_peer = reply[4..6] == BY_FAMILY.to_ne_bytes() && reply[34..36] == PEER_ATTRIBUTE.to_ne_bytes();
-    Some(u32::from_ne_bytes(*reply[36..].first_chunk()?).into()).filter(|peer| has_peer && *peer != 0)
+    let has_peer = reply[34..36] == PEER_ATTRIBUTE.to_ne_bytes();
+    let peer = Some(u32::from_ne_bytes(*reply[36..].first_chunk()?).into()).filter(|peer| has_peer && *peer != 0);
+    (reply[4..6] == BY_FAMILY.to_ne_bytes()).then_some(peer)
 }
 
 #[cfg(not(target_os = "linux"))]
-fn unix_peer(_: u64) -> Option<u64> {
+fn unix_peer(_: u64) -> Option<Option<u64>> {
     None
 }
 
@@ -154,6 +157,6 @@ mod tests {
     #[test]
     fn a_unix_socket_leads_to_its_peer() {
         let (near, far) = UnixStream::pair().unwrap();
-        assert_eq!(unix_peer(inode(&near)), Some(inode(&far)));
+        assert_eq!(unix_peer(inode(&near)), Some(Some(inode(&far))));
     }
 }

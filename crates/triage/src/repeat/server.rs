@@ -1,5 +1,6 @@
 //! One JVM that serves the command: its measurements and its dumps.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use live::{Attached, Depth, Jvm, Link, Survivors};
@@ -102,9 +103,13 @@ impl Server {
             Some(folder) => folder,
             None => self.folder.insert(live::scratch_folder(parent, &format!("whyoom-{}-", self.jvm.pid))?),
         };
-        let capture = folder.path().join(format!("run-{run}"));
+        let capture = folder.path().join(format!("after-run-{run}"));
         live::capture(&self.jvm, &capture, Depth::DumpOnly, &plan.patience, announce)?;
-        self.dumps.push((run, capture.join(live::DUMP_NAME)));
+        // The diagnosis tells the two apart by their files' names.
+        let file = capture.with_extension("hprof");
+        let moved = fs::rename(capture.join(live::DUMP_NAME), &file).and_then(|()| fs::remove_dir(&capture));
+        moved.map_err(live::Error::io("write", &file))?;
+        self.dumps.push((run, file));
         Ok(())
     }
 }
