@@ -6,6 +6,7 @@ mod entry;
 mod header;
 mod names;
 mod outline;
+pub mod redact;
 mod value;
 mod window;
 

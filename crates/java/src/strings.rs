@@ -39,10 +39,10 @@ impl Java<'_> {
         }
     }
 
-    /// The text at the end of a chain of fields, if it is short enough to be a name.
+    /// The text at the end of a chain of fields, if it is short enough to be a name and was not redacted.
     pub fn name_at(&mut self, object: ObjectId, fields: &[&str]) -> Option<String> {
         let text = fields.iter().try_fold(object, |at, field| self.heap.follow(at, field))?;
-        self.text(text, LONGEST_NAME).filter(|name| !name.is_empty())
+        self.text(text, LONGEST_NAME).filter(|name| name.contains(|c| c != '\0'))
     }
 
     /// The value of a system property.

@@ -12,6 +12,7 @@ mod series;
 mod starlark;
 mod suspects;
 mod verdict;
+pub mod waste;
 
 use finding::{Census, Diagnosis};
 use heap::{Heap, Result};

@@ -29,4 +29,4 @@ pub use error::Error;
 pub use jvm::Jvm;
 pub use sample::{Limits, Sample};
 pub use serving::{Finished, Link, Tracer};
-pub use staging::{create_private_file, create_private_folder, scratch_folder};
+pub use staging::{Staging, create_private_file, create_private_folder, scratch_folder};

@@ -23,7 +23,7 @@ pub use crash::{Crash, CrashCause, Machine};
 pub use kernel::{Kill, Task};
 pub use settings::Settings;
 pub use table::{Row, Table, TableKind};
-pub use text::{MAX_LINE, Quote, is_text};
+pub use text::{MAX_LINE, Quote, is_text, utf8};
 
 use scan::{Reader, Scanner};
 

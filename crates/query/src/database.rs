@@ -17,7 +17,7 @@ const STEPS_PER_LOOK: i32 = 1_000;
 
 /// A heap that answers queries. Threads may share it; it keeps the indexes that its queries build.
 pub struct Database {
-    catalog: Arc<Catalog>,
+    pub(crate) catalog: Arc<Catalog>,
 }
 
 /// Stops the queries that were given it or a clone of it.
@@ -171,7 +171,7 @@ impl<'a> Compiler<'a> {
             let table = Instances::new(self.session.clone(), class);
             self.columns.extend(table.column_names());
             self.tables.push(class.to_owned());
-            tables::register(self.connection, class, table).map_err(Error::new)?;
+            tables::register(self.connection, class, Arc::new(table)).map_err(Error::new)?;
         }
     }
 }

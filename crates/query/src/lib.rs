@@ -5,6 +5,7 @@
 mod address;
 mod database;
 mod error;
+mod export;
 mod functions;
 mod groups;
 mod hints;
@@ -16,6 +17,7 @@ mod value;
 
 pub use database::{Database, Heading, Interrupt, Table};
 pub use error::{Error, Position};
+pub use export::{ExportError, ParquetTable};
 pub use functions::FUNCTIONS;
-pub use tables::{TABLES, TableHelp};
+pub use tables::{TABLES, TableHelp, Type};
 pub use value::Value;

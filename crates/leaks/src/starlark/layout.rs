@@ -28,7 +28,10 @@ pub fn probe(heap: &Heap, from: ObjectId, chains: &[&str]) -> Option<ObjectId> {
 }
 
 pub fn text(java: &mut Java<'_>, from: ObjectId, chains: &[&str]) -> Option<String> {
-    java.text(probe(java.heap, from, chains)?, LONGEST_PATH)
+    let text = java.text(probe(java.heap, from, chains)?, LONGEST_PATH)?;
+    // Redaction leaves zeros in place of a text, or of a path's folders.
+    let kept = text.trim_start_matches('\0');
+    (text.is_empty() || !kept.is_empty()).then(|| kept.to_owned())
 }
 
 /// A Starlark function.

@@ -12,7 +12,7 @@ pub fn is_text(head: &[u8]) -> bool {
 }
 
 /// The stream as UTF-8, if it is UTF-16, and otherwise as it is.
-pub(crate) fn utf8<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+pub fn utf8<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let mut head = Vec::new();
     input.by_ref().take(SNIFFED as u64).read_to_end(&mut head)?;
     let order = utf16_order(&head);

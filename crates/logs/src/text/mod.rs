@@ -6,8 +6,7 @@ mod values;
 
 use std::borrow::Cow;
 
-pub use encoding::is_text;
-pub(crate) use encoding::utf8;
+pub use encoding::{is_text, utf8};
 pub(crate) use values::{after, between, decimal, epoch_seconds, integer, size};
 
 /// A longer line is read in pieces of this many bytes, which share its line number.

@@ -19,9 +19,9 @@ use crate::error::failure;
 const SORTED: c_int = 1 << 24;
 const ORDER_BASE: c_int = 64;
 
-pub fn register(connection: &Connection, name: &str, relation: impl Relation + 'static) -> Result<()> {
+pub fn register(connection: &Connection, name: &str, relation: Arc<dyn Relation>) -> Result<()> {
     const MODULE: Module<Table> = Module::eponymous_only_module();
-    connection.create_module(name, &MODULE, Some(AssertUnwindSafe(Arc::new(relation))))
+    connection.create_module(name, &MODULE, Some(AssertUnwindSafe(relation)))
 }
 
 #[repr(C)]

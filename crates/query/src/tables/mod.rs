@@ -16,6 +16,7 @@ use serde::Serialize;
 use crate::session::Session;
 use crate::value::Cell;
 use Type::{Address, Integer, Text};
+pub(crate) use bridge::register;
 pub(crate) use instances::Instances;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -152,19 +153,20 @@ pub(crate) trait Rows {
     fn id(&self) -> i64;
 }
 
-pub(crate) use bridge::register;
+/// One of [`TABLES`].
+pub(crate) fn open(table: &'static TableHelp, session: &Arc<Session>) -> Arc<dyn Relation> {
+    let list = match table.name {
+        "objects" => return Arc::new(objects::Objects(session.clone())),
+        "refs" => return Arc::new(refs::Refs(session.clone())),
+        "classes" => listings::classes,
+        "roots" => listings::roots,
+        "loaders" => listings::loaders,
+        "threads" => listings::threads,
+        _ => listings::frames,
+    };
+    Arc::new(listed::Listed::new(session.clone(), table, list))
+}
 
 pub(crate) fn register_all(connection: &Connection, session: &Arc<Session>) -> Result<()> {
-    register(connection, OBJECTS.name, objects::Objects(session.clone()))?;
-    register(connection, REFS.name, refs::Refs(session.clone()))?;
-    let listings: [(&TableHelp, listed::Lister); 5] = [
-        (&CLASSES, listings::classes),
-        (&ROOTS, listings::roots),
-        (&LOADERS, listings::loaders),
-        (&THREADS, listings::threads),
-        (&FRAMES, listings::frames),
-    ];
-    listings.into_iter().try_for_each(|(table, list)| {
-        register(connection, table.name, listed::Listed::new(session.clone(), table, list))
-    })
+    TABLES.into_iter().try_for_each(|table| register(connection, table.name, open(table, session)))
 }

@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     emit(printer, input.name(), inspect::classes::quick(&counts, request), &counts.warnings, show)
 }
 
-fn text(histogram: &Histogram, grouping: Grouping, is_quick: bool) -> String {
+pub(super) fn text(histogram: &Histogram, grouping: Grouping, is_quick: bool) -> String {
     if histogram.rows == 0 {
         let names: String = histogram.suggestions.iter().map(|name| format!("  {}\n", safe(name))).collect();
         return format!(

@@ -1,6 +1,7 @@
 //! One file per command. Each has a clap `Args`, whose doc comment is its help, and `run(Args) -> Result<ExitCode>`.
 
 mod bazel;
+mod bundle;
 mod cache;
 mod capture;
 mod classes;
@@ -8,18 +9,23 @@ mod completions;
 pub mod diagnose;
 mod diff;
 mod dominators;
+mod export;
 mod instances;
 mod loaders;
 mod man;
 mod object;
 mod paths;
 mod ps;
+mod query;
+mod redact;
 mod repeat;
 mod run;
 mod schema;
+mod stopping;
 mod summary;
 mod threads;
 mod waiting;
+mod waste;
 mod watch;
 mod what_if;
 
@@ -58,6 +64,11 @@ commands! {
     Loaders => loaders,
     Diff => diff,
     Cache => cache,
+    Query => query,
+    Waste => waste,
+    Export => export,
+    Redact => redact,
+    Bundle => bundle,
     Ps => ps,
     Watch => watch,
     Capture => capture,

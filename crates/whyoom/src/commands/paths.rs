@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     args.question.answer(|heap| inspect::paths::of(heap, request), text)
 }
 
-fn text(paths: &Paths) -> String {
+pub(super) fn text(paths: &Paths) -> String {
     let mut text = safe(&paths_lead(paths)) + "\n";
     for (number, path) in (1..).zip(&paths.paths) {
         let (objects, share) = (counted(path.objects, "instance"), percent(path.objects, paths.objects));

@@ -71,7 +71,7 @@ impl Destination {
     }
 }
 
-fn cannot_write(path: &Path) -> String {
+pub(super) fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
@@ -102,12 +102,18 @@ fn append(path: &Path, text: &str) -> io::Result<()> {
     File::options().append(true).open(path)?.write_all(text.as_bytes())
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+/// A hidden file beside `path`, which goes unless it is persisted.
+pub(super) fn draft_for(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     // Created as any file is, so that the umask decides who may read it.
-    let mut draft = tempfile::Builder::new().prefix(".whyoom-").make_in(folder_of(path), |at| File::create_new(at))?;
+    let draft = tempfile::Builder::new().prefix(".whyoom-").make_in(folder_of(path), |at| File::create_new(at))?;
     if let Ok(earlier) = fs::metadata(path) {
         draft.as_file().set_permissions(earlier.permissions())?;
     }
+    Ok(draft)
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let mut draft = draft_for(path)?;
     draft.write_all(text.as_bytes())?;
     draft.as_file().sync_all()?;
     draft.persist(path)?;

@@ -2,6 +2,7 @@
 
 mod destination;
 mod report;
+mod stream;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,6 +12,7 @@ use serde::Serialize;
 
 pub use destination::{ClosedPipe, Destination};
 pub use report::{Report, Reporter};
+pub use stream::Sink;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -62,19 +64,27 @@ impl Printer {
     }
 }
 
-fn extension(path: Option<&Path>) -> String {
+pub fn extension(path: Option<&Path>) -> String {
     path.and_then(Path::extension).unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
+pub fn json(value: &impl Serialize) -> Result<String> {
+    Ok(harmless(&serde_json::to_string_pretty(value)?) + "\n")
+}
+
+pub fn compact_json(value: &impl Serialize) -> Result<String> {
+    Ok(harmless(&serde_json::to_string(value)?))
+}
+
 /// JSON lets DEL, C1 controls and bidi marks stand as they are, but a terminal would obey them.
-fn json(value: &impl Serialize) -> Result<String> {
-    let mut text = String::new();
-    for c in serde_json::to_string_pretty(value)?.chars() {
+fn harmless(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    for c in json.chars() {
         if c != '\n' && crate::term::is_unsafe(c) {
             text += &format!("\\u{:04x}", u32::from(c));
         } else {
             text.push(c);
         }
     }
-    Ok(text + "\n")
+    text
 }
