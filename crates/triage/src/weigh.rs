@@ -70,7 +70,9 @@ fn holders(opinion: &Opinion) -> impl Iterator<Item = &Finding> {
 
 /// Loaders that one dump can only suspect are a leak once metaspace has run out.
 fn stale_loaders(opinion: &Opinion) -> Option<&Finding> {
-    holders(opinion).find(|finding| finding.area == Some(Area::Metaspace))
+    // Every large program has a few like loaders.
+    let is_many = |finding: &Finding| finding.frees.is_none_or(|frees| frees.loaders >= 5 || frees.classes >= 200);
+    holders(opinion).find(|finding| finding.area == Some(Area::Metaspace) && is_many(finding))
 }
 
 fn explains(cause: &Opinion, lead: &Opinion) -> bool {

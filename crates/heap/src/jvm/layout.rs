@@ -19,6 +19,7 @@ pub struct Layout {
 /// What the addresses in a dump say about its layout.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LayoutHints {
+    addresses: u64,
     any_bits: u64,
     common_bits: u64,
     /// Whether an object array starts where the one before it would still be if references took 8 bytes.
@@ -29,13 +30,21 @@ pub(crate) struct LayoutHints {
 
 impl Default for LayoutHints {
     fn default() -> Self {
-        Self { any_bits: 0, common_bits: u64::MAX, arrays_overlap: false, first_array: None, last_array: (0, 0) }
+        Self {
+            addresses: 0,
+            any_bits: 0,
+            common_bits: u64::MAX,
+            arrays_overlap: false,
+            first_array: None,
+            last_array: (0, 0),
+        }
     }
 }
 
 impl LayoutHints {
     #[inline(always)]
     pub fn see(&mut self, address: Address) {
+        self.addresses += 1;
         self.any_bits |= address.0;
         self.common_bits &= address.0;
     }
@@ -49,6 +58,7 @@ impl LayoutHints {
 
     /// Adds the hints of the part of the file that comes next.
     pub fn append(&mut self, next: &Self) {
+        self.addresses += next.addresses;
         self.any_bits |= next.any_bits;
         self.common_bits &= next.common_bits;
         self.arrays_overlap |= next.arrays_overlap;
@@ -80,7 +90,9 @@ impl Layout {
             IdSize::Eight if hints.arrays_overlap || hints.any_bits < 1 << 35 => (16, 4),
             IdSize::Eight => (24, 8),
         });
-        let (header, alignment) = ((array_base - 4).min(16), alignment_of(hints.any_bits));
+        // A few addresses may share their low bits by chance. A JVM has thousands of objects before it starts.
+        let alignment = if hints.addresses < 1000 { 8 } else { alignment_of(hints.any_bits) };
+        let header = (array_base - 4).min(16);
         Self { header, reference, alignment, array_base, is_stated: stated.is_some(), model }
     }
 

@@ -8,7 +8,7 @@ use super::links::{Link, LinkKind, Links};
 
 /// Up to this many owners are shards of one store rather than elements, if each holds far more than there are owners.
 const MOST_SHARDS: u64 = 16;
-const OBJECTS_PER_SHARD_AND_OWNER: u64 = 100;
+const OBJECTS_PER_SHARD_AND_OWNER: u64 = 20;
 
 pub struct Routes<'a> {
     pub links: &'a Links<'a>,
