@@ -108,6 +108,10 @@ impl<'a> Pile<'a> {
         Ok(())
     }
 
+    pub fn dumps(&self) -> Vec<Input> {
+        self.of_kind.iter().flatten().filter(|input| crate::dumps::is_dump(input.head())).cloned().collect()
+    }
+
     fn skip(&mut self, file: String, error: &Error) {
         let summary = match error {
             Error::Unusable { why, .. } => why.strip_prefix("is ").unwrap_or(why).to_owned(),

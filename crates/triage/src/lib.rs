@@ -37,6 +37,15 @@ pub fn diagnose(paths: &[PathBuf], options: &Options) -> Result<Diagnosis, Error
     pile.diagnose()
 }
 
+/// Like [`diagnose`], and also gives the heap dumps among the evidence, the oldest first.
+pub fn diagnose_with_dumps(paths: &[PathBuf], options: &Options) -> Result<(Diagnosis, Vec<Input>), Error> {
+    let mut pile = Pile::new(options);
+    paths.iter().try_for_each(|path| pile.add_path(path))?;
+    let mut dumps = pile.dumps();
+    dumps.sort_by_key(|dump| heap::Header::parse(dump.head()).map_or(0, |header| header.written_ms));
+    Ok((pile.diagnose()?, dumps))
+}
+
 /// Diagnoses evidence that is already open, or in memory.
 pub fn diagnose_inputs(inputs: Vec<Input>, options: &Options) -> Result<Diagnosis, Error> {
     let mut pile = Pile::new(options);

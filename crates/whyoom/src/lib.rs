@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod dashboard;
+mod explorer;
 pub mod html;
 pub mod indexing;
 pub mod output;

@@ -14,6 +14,7 @@ mod instances;
 mod loaders;
 mod man;
 mod object;
+mod open;
 mod paths;
 mod ps;
 mod query;
@@ -53,6 +54,7 @@ macro_rules! commands {
 
 commands! {
     Diagnose => diagnose,
+    Open => open,
     Summary => summary,
     Classes => classes,
     Dominators => dominators,

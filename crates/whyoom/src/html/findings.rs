@@ -1,72 +1,94 @@
 //! A finding, with each holder drawn as the way from a GC root to the suspects.
 
-use finding::{Finding, Holder, Step, counted};
+use finding::{Category, Confidence, Finding, Holder, Step};
 use maud::{Markup, html};
 
 use super::Room;
+use super::path::{Mark, Stop, path, ticking};
 use crate::render::words;
 
-pub fn finding(finding: &Finding, room: Room) -> Markup {
+/// `dump` is the number of the explorer's dump that the paths are in.
+pub fn finding(finding: &Finding, verdict: Category, room: Room, dump: Option<usize>) -> Markup {
+    let is_fault = verdict == Category::Leak && finding.confidence != Confidence::Possible;
+    let mark = if is_fault { Mark::Cut } else { Mark::Holder };
+    let holders = html! { div.grid { @for each in room.first(&finding.holders) { (holder(each, mark, room, dump)) } } };
+    let has_paths = finding.holders.iter().any(|holder| !holder.path.is_empty());
     html! {
         article.finding {
             h3 { (room.prose(&finding.title)) " " span.badge { (finding.confidence.name()) } }
-            @if let Some(sentence) = words::frees(finding) { p.frees { (sentence) } }
+            @if let Some(sentence) = words::frees(finding) { p.frees[is_fault] { (sentence) } }
             (room.list(&finding.details))
             @if let Some(sentence) = words::held_by(finding) {
                 p { (sentence) }
-                div.grid { @for each in room.first(&finding.holders) { (holder(each, room)) } }
+                (ticking(dump.filter(|_| has_paths), holders))
                 (room.rest(&finding.holders))
             }
-            @if !finding.citations.is_empty() {
-                dl.cited {
-                    @for line in room.first(&finding.citations) {
-                        dt title=(room.text(&line.file)) { (room.text(&words::place(line, false))) }
-                        dd { (room.text(&words::quote(line))) }
-                    }
-                }
-                (room.rest(&finding.citations))
-            }
+            (citations(finding, room))
         }
     }
 }
 
-fn holder(holder: &Holder, room: Room) -> Markup {
+fn citations(finding: &Finding, room: Room) -> Markup {
+    html! {
+        @if !finding.citations.is_empty() {
+            dl.cited {
+                @for line in room.first(&finding.citations) {
+                    dt title=(room.text(&line.file)) { (room.text(&words::place(line, false))) }
+                    dd { (room.text(&words::quote(line))) }
+                }
+            }
+            (room.rest(&finding.citations))
+        }
+    }
+}
+
+fn holder(holder: &Holder, mark: Mark, room: Room, dump: Option<usize>) -> Markup {
+    let remedy = holder.remedy.filter(|remedy| mark == Mark::Cut || *remedy == finding::Remedy::ReturnFromFrame);
     html! {
         figure.holder {
             figcaption {
                 strong.name { (room.text(&holder.name)) }
-                @if let Some(remedy) = holder.remedy { " " span.badge { (words::remedy(remedy)) } }
+                @if let Some(remedy) = remedy { " " span.badge { (words::remedy(remedy)) } }
                 p.quiet { (room.prose(&holder.description)) }
             }
-            (path(&holder.path, room))
+            (path(&stops(&holder.path, mark, room), room, dump.filter(|_| holder.path.iter().all(has_address))))
         }
     }
 }
 
-/// A long path keeps its two ends and the reference to cut.
-pub fn path(steps: &[Step], room: Room) -> Markup {
-    let cut = steps.iter().position(|step| step.holder);
+fn has_address(step: &Step) -> bool {
+    step.address.starts_with("0x")
+}
+
+/// A long path keeps its two ends and the holder.
+fn stops(steps: &[Step], mark: Mark, room: Room) -> Vec<Stop<'_>> {
     let ends = room.items.div_ceil(8);
-    let shown = (0..steps.len()).filter(|&at| at < ends || at + ends >= steps.len() || Some(at) == cut);
-    let mut next = 0;
-    let with_gaps = shown.map(|at| (at - std::mem::replace(&mut next, at + 1), at));
-    html! {
-        ol.path {
-            @for (gap, at) in with_gaps {
-                @if gap > 0 { li { div.reference { "… " (counted(gap as u64, "more step")) } } }
-                li.cut[steps[at].holder].freed[cut.is_some_and(|cut| at > cut)] { (step(&steps[at], room)) }
-            }
+    let (mut stops, mut gap) = (Vec::new(), 0u64);
+    for (at, step) in steps.iter().enumerate() {
+        if at < ends || at + ends >= steps.len() || step.holder {
+            stops.push(Stop {
+                reference: &step.reference,
+                class: &step.class,
+                address: &step.address,
+                thread: None,
+                mark: step.holder.then_some(mark),
+                gap: std::mem::take(&mut gap).saturating_add(step.repeats),
+                clear: clear(steps[..at].last(), step),
+            });
+        } else {
+            gap = gap.saturating_add(step.repeats).saturating_add(1);
         }
     }
+    stops
 }
 
-fn step(step: &Step, room: Room) -> Markup {
-    html! {
-        div.reference {
-            (room.text(&step.reference))
-            @if step.repeats > 0 { ", and " (counted(step.repeats, "step")) " like it" }
-            @if step.holder { " " mark { "cut here" } }
+/// A field of the JDK's plumbing is cleared in this one object, and any other field wherever it is.
+fn clear(above: Option<&Step>, step: &Step) -> Option<String> {
+    match (above, step.reference.rsplit_once('.').filter(|_| !step.reference.contains(' '))) {
+        (Some(above), Some((owner, field))) if java::is_jdk_class(owner) && !step.holder => {
+            Some(format!("{}.{field}", above.address))
         }
-        div.object { (room.text(&step.class)) " " span.quiet { (room.text(&step.address)) } }
+        (_, Some(_)) => Some(step.reference.clone()),
+        (_, None) => (step.holder || step.reference == "[]").then(|| step.address.clone()),
     }
 }

@@ -6,11 +6,14 @@ pub mod bars;
 pub mod chart;
 pub mod findings;
 pub mod icicle;
+mod link;
 mod page;
+pub mod path;
 mod room;
 pub mod sweep;
 
-pub use page::report;
+pub use link::Link;
+pub use page::{diagnosis, report, section};
 pub use room::Room;
 
 pub const STYLESHEET: &str = include_str!("style.css");

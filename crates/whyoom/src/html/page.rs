@@ -33,19 +33,26 @@ fn page(diagnosis: &Diagnosis, room: Room) -> Markup {
                 style { (PreEscaped(STYLESHEET)) }
             }
             body {
-                main { (answer(diagnosis, room)) (measurements(diagnosis, room)) }
+                main { (self::diagnosis(diagnosis, room, None)) }
                 footer { "Written by " (GENERATOR) }
             }
         }
     }
 }
 
-fn answer(diagnosis: &Diagnosis, room: Room) -> Markup {
+/// `dump` is the number of the explorer's dump that the addresses are in.
+pub fn diagnosis(diagnosis: &Diagnosis, room: Room, dump: Option<usize>) -> Markup {
+    html! { (answer(diagnosis, room, dump)) (measurements(diagnosis, room)) }
+}
+
+fn answer(diagnosis: &Diagnosis, room: Room, dump: Option<usize>) -> Markup {
     html! {
         (verdict(&diagnosis.verdict, room))
         (section("Warnings", room.list(&diagnosis.warnings)))
         (section("Findings", html! {
-            @for finding in room.first(&diagnosis.findings) { (findings::finding(finding, room)) }
+            @for finding in room.first(&diagnosis.findings) {
+                (findings::finding(finding, diagnosis.verdict.category, room, dump))
+            }
             (room.rest(&diagnosis.findings))
         }))
         (section(words::cleared(&diagnosis.verdict), room.list(&diagnosis.cleared)))
@@ -63,13 +70,13 @@ fn measurements(diagnosis: &Diagnosis, room: Room) -> Markup {
             (section("Starlark functions", sweep::heatmaps(runs, room)))
             (section("Builds by heap limit", sweep::plots(runs, room)))
         }
-        @if let Some(root) = &diagnosis.dominators { (section("What retains the heap", icicle::icicle(root, room))) }
+        @if let Some(root) = &diagnosis.dominators { (section("What retains the heap", icicle::icicle(root, room, None))) }
         (section("Evidence", evidence(&diagnosis.evidence, room)))
     }
 }
 
 /// Nothing, if there is no content.
-fn section(title: &str, content: Markup) -> Markup {
+pub fn section(title: &str, content: Markup) -> Markup {
     html! { @if !content.0.is_empty() { section { h2 { (title) } (content) } } }
 }
 
