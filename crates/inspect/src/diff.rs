@@ -34,7 +34,9 @@ pub struct Change {
     pub name: String,
     pub before: Option<Side>,
     pub after: Option<Side>,
-    pub objects_change: i64,
+    /// `None` where a missing side leaves it unknown.
+    pub objects_change: Option<i64>,
+    /// Where a side is missing, the least that it can be.
     pub size_change: i64,
 }
 
@@ -52,7 +54,6 @@ pub fn of(before: &Census, after: &Census, top: usize) -> Diff {
         before: measure(before),
         after: measure(after),
     };
-    let table = |rows: Rows| changes(rows(before), rows(after), top);
     Diff {
         before: before.file.clone(),
         after: after.file.clone(),
@@ -67,22 +68,43 @@ pub fn of(before: &Census, after: &Census, top: usize) -> Diff {
             total("loaders", false, |census| census.loaders),
             total("threads", false, |census| census.threads),
         ],
-        holders: table(|census| census.holders.iter().map(|row| (&*row.name, row.objects, row.bytes)).collect()),
-        classes: table(|census| census.histogram.iter().map(|row| (&*row.name, row.objects, row.bytes)).collect()),
-        loaders: table(|census| {
-            let loaders = census.cohorts.iter().filter(|cohort| cohort.kind.contains("loader"));
-            loaders.map(|row| (&*row.name, row.members, row.weight)).collect()
-        }),
+        holders: changes(holders(before), holders(after), top),
+        classes: changes(classes(before), classes(after), top),
+        loaders: changes(loaders(before), loaders(after), top),
         warnings: doubt(before, after).into_iter().collect(),
     }
 }
 
-/// Names, each with its objects and its size.
-type Rows = fn(&Census) -> Vec<(&str, u64, u64)>;
+struct Listing<'a> {
+    /// Names, each with its objects and its size.
+    rows: Vec<(&'a str, u64, u64)>,
+    /// The most that a name without a row can have.
+    floor: u64,
+}
 
-fn changes(before: Vec<(&str, u64, u64)>, after: Vec<(&str, u64, u64)>, top: usize) -> Vec<Change> {
+fn holders(census: &Census) -> Listing<'_> {
+    Listing {
+        rows: census.holders.iter().map(|row| (&*row.name, row.objects, row.bytes)).collect(),
+        floor: census.holder_floor,
+    }
+}
+
+fn classes(census: &Census) -> Listing<'_> {
+    let sizes = || census.histogram.iter().map(|row| row.bytes);
+    let unlisted = sizes().fold(census.strong_bytes, u64::saturating_sub);
+    let rows = census.histogram.iter().map(|row| (&*row.name, row.objects, row.bytes)).collect();
+    Listing { rows, floor: sizes().fold(unlisted, u64::min) }
+}
+
+fn loaders(census: &Census) -> Listing<'_> {
+    let loaders = census.cohorts.iter().filter(|cohort| cohort.kind.contains("loader"));
+    Listing { rows: loaders.map(|row| (&*row.name, row.members, row.weight)).collect(), floor: 0 }
+}
+
+fn changes(before: Listing, after: Listing, top: usize) -> Vec<Change> {
+    let floors = [before.floor, after.floor];
     let mut sides: BTreeMap<&str, [Option<Side>; 2]> = BTreeMap::new();
-    for (side, rows) in [before, after].into_iter().enumerate() {
+    for (side, rows) in [before.rows, after.rows].into_iter().enumerate() {
         for (name, objects, size) in rows {
             let sum = sides.entry(name).or_default()[side].get_or_insert_default();
             *sum = Side { objects: sum.objects.saturating_add(objects), size: sum.size.saturating_add(size) };
@@ -90,12 +112,20 @@ fn changes(before: Vec<(&str, u64, u64)>, after: Vec<(&str, u64, u64)>, top: usi
     }
     let compare = |(name, [before, after]): (&str, [Option<Side>; 2])| {
         let (old, new) = (before.unwrap_or_default(), after.unwrap_or_default());
-        let (objects_change, size_change) = (change(old.objects, new.objects), change(old.size, new.size));
+        let is_exact = (before.is_some() || floors[0] == 0) && (after.is_some() || floors[1] == 0);
+        let objects_change = is_exact.then(|| change(old.objects, new.objects));
+        let size_change = change(
+            before.map_or(floors[0].min(new.size), |side| side.size),
+            after.map_or(floors[1].min(old.size), |side| side.size),
+        );
         Change { name: name.to_owned(), before, after, objects_change, size_change }
     };
-    let mut rows: Vec<Change> =
-        sides.into_iter().map(compare).filter(|row| row.size_change != 0 || row.objects_change != 0).collect();
-    rows.sort_by_key(|row| Reverse((row.size_change.unsigned_abs(), row.objects_change.unsigned_abs())));
+    let mut rows: Vec<Change> = sides
+        .into_iter()
+        .map(compare)
+        .filter(|row| row.size_change != 0 || row.objects_change.is_some_and(|change| change != 0))
+        .collect();
+    rows.sort_by_key(|row| Reverse((row.size_change.unsigned_abs(), row.objects_change.map(i64::unsigned_abs))));
     rows.truncate(top);
     rows
 }

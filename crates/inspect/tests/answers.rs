@@ -1,9 +1,9 @@
 use heap::Heap;
 use hprof::builder::DumpBuilder;
 use hprof::{Address, Value, ValueType};
-use inspect::classes::{Grouping, Order};
-use inspect::instances::Choice;
-use inspect::{Page, classes, diff, dominators, instances, loaders, object, paths, summary, threads, what_if};
+use whyoom_inspect::classes::{Grouping, Order};
+use whyoom_inspect::instances::Choice;
+use whyoom_inspect::{Page, classes, diff, dominators, instances, loaders, object, paths, summary, threads, what_if};
 
 fn open(dump: DumpBuilder) -> Heap {
     Heap::open(&source::Input::from_bytes("test.hprof", dump.finish()), &heap::Options::default()).unwrap()
@@ -29,7 +29,7 @@ fn paths_to(heap: &Heap, target: &str, weak: bool) -> paths::Paths {
     paths::of(heap, paths::Request { target, weak, page: Page::first(9) }).unwrap()
 }
 
-fn clearing(heap: &Heap, references: &[&str]) -> inspect::Result<what_if::WhatIf> {
+fn clearing(heap: &Heap, references: &[&str]) -> whyoom_inspect::Result<what_if::WhatIf> {
     what_if::of(heap, &references.iter().map(ToString::to_string).collect::<Vec<_>>(), 9)
 }
 

@@ -157,7 +157,7 @@ impl Java<'_> {
         name == "java.util.IdentityHashMap" || name == "java.util.ImmutableCollections$MapN"
     }
 
-    fn is_node(&self, object: ObjectId) -> bool {
+    pub(crate) fn is_node(&self, object: ObjectId) -> bool {
         let name = &self.heap.class(object).name;
         name.starts_with("java.util.") && ["Node", "Entry", "TreeBin", "Index"].iter().any(|end| name.ends_with(end))
     }

@@ -6,7 +6,7 @@ const PER_FIELD: u64 = 600;
 
 /// Roughly the bytes of metaspace that these classes, and their loaders, use.
 ///
-/// A dump has no methods or constant pools, so fields stand in for a class's size. The weights are fitted to
+/// A dump has no methods or constant pools, so fields stand in for a class's size. The weights are checked against
 /// `jcmd VM.classloader_stats`.
 pub fn estimated_metaspace(heap: &Heap, classes: &[ClassId]) -> u64 {
     let classes = || classes.iter().map(|class| &heap.classes()[*class]);

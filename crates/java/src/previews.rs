@@ -79,6 +79,9 @@ impl Java<'_> {
     }
 
     fn size_preview(&mut self, collection: ObjectId) -> Option<String> {
+        if self.is_node(collection) {
+            return None;
+        }
         match self.size_counting_to(collection, MOST_COUNTED)? {
             size if size == MOST_COUNTED as u64 && self.size_counting_to(collection, MOST_COUNTED + 1)? > size => {
                 Some(format!("size over {size}"))

@@ -16,6 +16,7 @@ pub mod waste;
 
 use finding::{Census, Diagnosis};
 use heap::{Heap, Result};
+pub use outline::dominator_outline;
 pub use series::{Mismatch, mismatch};
 
 use crate::scene::Scene;
@@ -41,7 +42,7 @@ pub fn diagnose(heap: &Heap, earlier: impl FnOnce(&Census) -> Vec<Census>) -> Re
         Ok(verdict::reach(inquiry, &census, earlier.as_ref(), failure.as_ref()))
     })?;
     diagnosis.warnings.splice(0..0, heap.warnings().iter().cloned());
-    diagnosis.dominators = Some(outline::of_dominators(heap));
+    diagnosis.dominators = Some(dominator_outline(heap, outline::DEEPEST));
     diagnosis.dumps = earlier.iter().flat_map(Earlier::all).chain([&census]).cloned().collect();
     diagnosis.series = series::of_dumps(&diagnosis.dumps, diagnosis.verdict.area);
     Ok(diagnosis)

@@ -3,10 +3,11 @@ use std::cmp::Reverse;
 use finding::DominatorNode;
 use heap::Heap;
 
-const DEEPEST: usize = 8;
+/// How many levels a diagnosis keeps.
+pub const DEEPEST: usize = 8;
 
 /// The top of the dominator tree, merged by class.
-pub fn of_dominators(heap: &Heap) -> DominatorNode {
+pub fn dominator_outline(heap: &Heap, deepest: usize) -> DominatorNode {
     let all = heap.totals().reachable();
     let mut open = vec![DominatorNode {
         label: "all reachable objects".to_owned(),
@@ -14,7 +15,7 @@ pub fn of_dominators(heap: &Heap) -> DominatorNode {
         bytes: all.bytes,
         children: Vec::new(),
     }];
-    for (way, tally) in heap.totals().outline.iter().filter(|(way, _)| way.len() <= DEEPEST) {
+    for (way, tally) in heap.totals().outline.iter().filter(|(way, _)| way.len() <= deepest) {
         close_below(&mut open, way.len());
         let label = way.last().map(|class| heap.classes()[*class].name.clone()).unwrap_or_default();
         open.push(DominatorNode { label, objects: tally.objects, bytes: tally.bytes, children: Vec::new() });

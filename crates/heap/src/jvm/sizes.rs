@@ -45,7 +45,7 @@ impl ClassSizes {
     /// larger than that, so a gap within what the fields allow is the JVM's own size.
     pub fn new(layout: &Layout, classes: &Classes, gaps: &[u64]) -> Self {
         let mut extents: Vec<Extent> = Vec::with_capacity(classes.count());
-        let mut instance = Vec::with_capacity(classes.count());
+        let mut instance: Vec<u64> = Vec::with_capacity(classes.count());
         for (id, class) in classes.iter() {
             let own: u64 = class.fields.iter().map(|field| layout.width(field.value_type)).sum();
             let inherited = class.superclass.map_or_else(
@@ -62,10 +62,18 @@ impl ClassSizes {
                 slack: inherited.slack + hidden_bytes(class) + 4 * u64::from(has_long_field(class, layout)),
             };
             let (gap, least) = (gaps[id.index()], layout.align(extent.packed));
+            let thread = class.superclass.filter(|superclass| classes[*superclass].name == "java.lang.Thread");
+            let (likely, most) = match thread.map(|thread| (instance[thread.index()], gaps[thread.index()])) {
+                // `Thread`'s own instances show its hidden bytes, even where garbage follows all of a subclass's.
+                Some((size, its_gap)) if size == its_gap && hidden_bytes(class) == 0 => {
+                    (least + size.saturating_sub(layout.align(inherited.packed)), layout.align(size + own + 8))
+                }
+                _ => (least, layout.align(extent.layered + extent.slack)),
+            };
             instance.push(match layout.model() {
                 Model::Mat => layout.align(extent.layered),
-                Model::Jvm if (least..=layout.align(extent.layered + extent.slack)).contains(&gap) => gap,
-                Model::Jvm => least,
+                Model::Jvm if (least..=most).contains(&gap) => gap,
+                Model::Jvm => likely,
             });
             extent.slack = extent.slack.min(2 * MOST_HIDDEN_BYTES);
             extents.push(extent);

@@ -1,6 +1,5 @@
 use std::cmp::Reverse;
 
-use finding::DominatorNode;
 use heap::parallel::each_chunk;
 use heap::{Bits, ClassId, Heap, ObjectId};
 use rustc_hash::FxHashMap;
@@ -89,34 +88,4 @@ fn level(
         rest.children.push(Node { class, address, objects, shallow, retained, preview: None, below });
     }
     rest
-}
-
-/// The large parts of the whole tree, merged by class. The index has them ready.
-pub fn outline(heap: &Heap) -> DominatorNode {
-    let all = heap.totals().reachable();
-    let mut root = DominatorNode {
-        label: "reachable heap".to_owned(),
-        objects: all.objects,
-        bytes: all.bytes,
-        children: Vec::new(),
-    };
-    for (way, tally) in &heap.totals().outline {
-        let Some((class, above)) = way.split_last() else { continue };
-        // A node follows its parent, so that is the last of each level.
-        if let Some(parent) = above.iter().try_fold(&mut root, |node, _| node.children.last_mut()) {
-            let label = heap.classes()[*class].name.clone();
-            parent.children.push(DominatorNode {
-                label,
-                objects: tally.objects,
-                bytes: tally.bytes,
-                children: Vec::new(),
-            });
-        }
-    }
-    let mut pending = vec![&mut root];
-    while let Some(node) = pending.pop() {
-        node.children.sort_by_key(|child| Reverse(child.bytes));
-        pending.extend(&mut node.children);
-    }
-    root
 }

@@ -3,7 +3,7 @@
 mod by_class;
 mod by_object;
 
-pub use by_class::{by_class, outline};
+pub use by_class::by_class;
 pub use by_object::by_object;
 use heap::{Heap, ObjectId, Parent};
 use serde::Serialize;

@@ -8,7 +8,7 @@ use inspect::diff::{Change, Diff, Side, change};
 use crate::indexing::Indexing;
 use crate::output::Output;
 use crate::question::warning_lines;
-use crate::render::heap::{DIFF_CAVEAT, count, diff_lead, diff_tables, signed, size};
+use crate::render::heap::{DIFF_CAVEAT, count, diff_lead, diff_tables, objects_change, signed, size};
 use crate::term::Align::{Left, Right};
 use crate::term::{Progress, Table, safe};
 
@@ -83,7 +83,7 @@ fn changes([change, objects, name]: [&str; 3], rows: &[Change], show: fn(u64) ->
             &signed(row.size_change, show),
             &side(row.before),
             &side(row.after),
-            &signed(row.objects_change, count),
+            &objects_change(row),
             &row.name,
         ]);
     }

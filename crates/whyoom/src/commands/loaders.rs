@@ -46,7 +46,7 @@ fn text(loaders: &Loaders, top: usize) -> String {
             count(row.duplicate_classes),
             count(row.instances),
             row.retained.map(size).unwrap_or_default(),
-            format!("~{}", size(row.estimated_metaspace)),
+            if row.classes > 0 { format!("~{}", size(row.estimated_metaspace)) } else { String::new() },
             row.strength.to_owned(),
             row.addresses.first().cloned().unwrap_or_default(),
             format!("{indent}{}{purpose}{closed}", java::simple_name(&row.class)),

@@ -51,7 +51,7 @@ fn thread_text(thread: &Thread, verbose: bool) -> String {
     let name = paint(BOLD, format!("\"{}\"", safe(&thread.name)));
     let mut text = format!("{name} {}  retains {}  {}\n", thread_traits(thread), size(thread.retained), thread.address);
     if thread.frames.is_empty() && thread.is_virtual {
-        text += &format!("{:12}(this JVM wrote no stack for it)\n", "");
+        text += &format!("{:12}(this JVM wrote no stack for it, so what its locals hold may show as garbage)\n", "");
     }
     let is_notable = |frame: &Frame| {
         frame.retained >= NOTABLE_BYTES || frame.locals.iter().any(|local| local.retained >= NOTABLE_BYTES << 6)

@@ -15,7 +15,7 @@ pub fn finding(finding: &Finding, verdict: Category, room: Room, dump: Option<us
     let has_paths = finding.holders.iter().any(|holder| !holder.path.is_empty());
     html! {
         article.finding {
-            h3 { (room.prose(&finding.title)) " " span.badge { (finding.confidence.name()) } }
+            h3 { (room.heading(&finding.title)) " " span.badge { (finding.confidence.name()) } }
             @if let Some(sentence) = words::frees(finding) { p.frees[is_fault] { (sentence) } }
             (room.list(&finding.details))
             @if let Some(sentence) = words::held_by(finding) {
@@ -84,11 +84,12 @@ fn stops(steps: &[Step], mark: Mark, room: Room) -> Vec<Stop<'_>> {
 
 /// A field of the JDK's plumbing is cleared in this one object, and any other field wherever it is.
 fn clear(above: Option<&Step>, step: &Step) -> Option<String> {
-    match (above, step.reference.rsplit_once('.').filter(|_| !step.reference.contains(' '))) {
+    let reference = step.reference.trim_start_matches("static ");
+    match (above, reference.rsplit_once('.').filter(|_| !reference.contains(' '))) {
         (Some(above), Some((owner, field))) if java::is_jdk_class(owner) && !step.holder => {
             Some(format!("{}.{field}", above.address))
         }
-        (_, Some(_)) => Some(step.reference.clone()),
+        (_, Some(_)) => Some(reference.to_owned()),
         (_, None) => (step.holder || step.reference == "[]").then(|| step.address.clone()),
     }
 }

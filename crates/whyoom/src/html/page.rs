@@ -84,7 +84,7 @@ fn verdict(verdict: &Verdict, room: Room) -> Markup {
     html! {
         header.verdict.(verdict.category.name()) {
             p.category { (words::verdict(verdict)) }
-            h1 { (room.prose(&verdict.headline)) }
+            h1 { (room.heading(&verdict.headline)) }
             @if !verdict.next_steps.is_empty() { h2 { "Next" } (room.list(&verdict.next_steps)) }
         }
     }

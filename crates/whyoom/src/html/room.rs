@@ -35,6 +35,15 @@ impl Room {
         }
     }
 
+    /// A sentence that stands alone, so its first word gets a capital unless it is a name from code.
+    pub fn heading(self, sentence: &str) -> Markup {
+        let is_word = sentence.split(' ').next().is_some_and(|word| word.bytes().all(|c| c.is_ascii_lowercase()));
+        match sentence.split_at_checked(1).filter(|_| is_word) {
+            Some((first, rest)) => self.prose(&(first.to_ascii_uppercase() + rest)),
+            None => self.prose(sentence),
+        }
+    }
+
     pub fn first<T>(self, items: &[T]) -> &[T] {
         &items[..items.len().min(self.items)]
     }

@@ -154,7 +154,12 @@ pub fn diff_tables(diff: &Diff) -> impl Iterator<Item = DiffTable<'_>> {
     tables.into_iter().filter(|(_, rows, _)| !rows.is_empty())
 }
 
-pub const DIFF_CAVEAT: &str = "A dash means absent, or too small to be listed for that dump; it counts as zero.";
+pub fn objects_change(row: &Change) -> String {
+    row.objects_change.map(|change| signed(change, count)).unwrap_or_default()
+}
+
+pub const DIFF_CAVEAT: &str =
+    "A dash means absent, or too small to be listed for that dump; the change is at least as shown.";
 pub const METASPACE_CAVEAT: &str =
     "Metaspace is an estimate from classes and their fields; `jcmd PID VM.classloader_stats` measures it.";
 

@@ -74,7 +74,7 @@ fn the_verdict_leads_to_a_holder_an_instance_its_path_and_a_what_if() {
     browser.sees("size 400");
     browser.click("//a[.='Picture']");
     browser.click("(//*[@class='icicle']/*)[2]");
-    browser.sees("reachable heap › java.lang.Class");
+    browser.sees("all reachable objects › java.lang.Class");
     assert_eq!(browser.console(), serde_json::json!([]));
 }
 

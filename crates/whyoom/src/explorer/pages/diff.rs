@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use crate::explorer::layout::Page;
 use crate::explorer::parts::{ROWS, notice, text};
 use crate::html::Link;
-use crate::render::heap::{DIFF_CAVEAT, count, diff_lead, diff_tables, signed, size};
+use crate::render::heap::{DIFF_CAVEAT, count, diff_lead, diff_tables, objects_change, signed, size};
 
 const FIRST_ROWS: usize = ROWS / 4;
 
@@ -59,7 +59,7 @@ fn changes([change, objects, name]: [&str; 3], rows: &[Change], show: fn(u64) ->
             @for row in rows {
                 tr {
                     td.name { (text(&row.name)) }
-                    @for cell in [signed(row.objects_change, count), side(row.before), side(row.after)] { td.number { (cell) } }
+                    @for cell in [objects_change(row), side(row.before), side(row.after)] { td.number { (cell) } }
                     td.number { strong { (signed(row.size_change, show)) } }
                 }
             }

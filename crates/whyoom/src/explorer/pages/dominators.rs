@@ -1,6 +1,6 @@
 use anyhow::Result;
 use finding::{DominatorNode, counted};
-use inspect::dominators::{Level, Node, Request, by_class, by_object, outline};
+use inspect::dominators::{Level, Node, Request, by_class, by_object};
 use maud::{Markup, html};
 
 use super::View;
@@ -118,7 +118,7 @@ fn indent(depth: usize) -> Markup {
 }
 
 pub fn picture(view: &View) -> Result<Page> {
-    let root = outline(view.heap);
+    let root = leaks::dominator_outline(view.heap, inspect::dominators::DEEPEST);
     let (mut node, mut way, mut above): (&DominatorNode, Vec<usize>, Vec<&DominatorNode>) =
         (&root, Vec::new(), Vec::new());
     for at in view.here.get("zoom").split('.').map_while(|part| part.parse::<usize>().ok()) {

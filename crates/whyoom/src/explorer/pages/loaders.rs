@@ -5,7 +5,7 @@ use maud::{Markup, html};
 
 use super::View;
 use crate::explorer::layout::Page;
-use crate::explorer::parts::{self, ROWS, choices, class_name, pager, size_cell, text};
+use crate::explorer::parts::{self, ROWS, choices, pager, size_cell, text};
 use crate::html::{Link, Room};
 use crate::render::heap::{METASPACE_CAVEAT, count, size};
 
@@ -31,7 +31,7 @@ pub fn page(view: &View) -> Result<Page> {
                         td.number { (count(number)) }
                     }
                     @match row.retained { Some(bytes) => (size_cell(bytes)), None => td {} }
-                    td.number { "~" (size(row.estimated_metaspace)) }
+                    td.number { @if row.classes > 0 { "~" (size(row.estimated_metaspace)) } }
                 }
             }
         }
@@ -44,7 +44,9 @@ pub fn page(view: &View) -> Result<Page> {
 fn label(view: &View, row: &Row) -> Markup {
     html! {
         @match row.addresses.first() {
-            Some(address) => a href=(Link::object(view.dump, address)) { (class_name(&row.class)) },
+            Some(address) => a href=(Link::object(view.dump, address)) title=(text(&row.class)) {
+                (text(java::simple_name(&row.class)))
+            },
             None => (row.class),
         }
         @if let Some(purpose) = &row.purpose { " " span.preview { (text(purpose)) } }
