@@ -43,7 +43,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let patience = waiting::patience(None)?;
     let options = args.indexing.options(&Progress::start())?;
     let session = match pid(&args.evidence) {
-        Some(pid) => Session::of_jvm(Live::start(Jvm::open(pid)?, args.dumps, patience.clone())?, options),
+        Some(pid) => {
+            Session::of_jvm(Live::start(Jvm::open(pid)?, std::path::absolute(args.dumps)?, patience.clone())?, options)
+        }
         None => Session::of_files(args.evidence, options),
     };
     if let Some(error) = session.failure_within(FIRST_LOOK) {

@@ -9,6 +9,8 @@ const ROW: usize = 26;
 const DEEPEST: usize = 12;
 const NARROWEST: f64 = 0.003;
 const NARROWEST_LABELLED: f64 = 0.04;
+/// About how many characters fit the page's width.
+const CHARACTERS_ACROSS: f64 = 150.0;
 
 struct Cell<'a> {
     node: &'a DominatorNode,
@@ -63,7 +65,11 @@ fn draw(cell: &Cell, room: Room) -> Markup {
         svg x=(percent(cell.left)) y=(cell.way.len() * ROW) width=(percent(cell.width)) height=(ROW) {
             title { (label) ": " (Bytes(node.bytes)) " (" (percent(cell.width)) "), " (counted(node.objects, "object")) }
             rect width="100%" height="100%" fill-opacity=(format!("{:.2}", 0.14 + 0.26 * cell.width)) {}
-            @if cell.width >= NARROWEST_LABELLED { text x="6" y="17" { (short) " " tspan { (Bytes(node.bytes)) } } }
+            @if cell.width >= NARROWEST_LABELLED {
+                // A clipped size would read as another.
+                @let size_fits = (short.len() + 9) as f64 <= cell.width * CHARACTERS_ACROSS;
+                text x="6" y="17" { (short) @if size_fits { " " tspan { (Bytes(node.bytes)) } } }
+            }
         }
     }
 }
