@@ -84,7 +84,7 @@ impl Database {
         let mut compiler =
             Compiler { connection: &connection, session: &session, query, tables: Vec::new(), columns: Vec::new() };
         let (mut statement, sql) = compiler.compile()?;
-        let heading = Heading { columns: statement.column_names().into_iter().map(Into::into).collect(), sql };
+        let heading = Heading { columns: statement.column_names().map(Into::into).collect(), sql };
 
         let explain = |error| {
             if interrupt.is_raised() {

@@ -6,8 +6,8 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use rusqlite::vtab::{
-    Context, Filters, IndexConstraintOp, IndexInfo, Module, VTab, VTabConnection, VTabCursor, sqlite3_vtab,
-    sqlite3_vtab_cursor,
+    Context, DistinctMode, Filters, IndexConstraintOp, IndexInfo, Module, VTab, VTabConnection, VTabCursor,
+    sqlite3_vtab, sqlite3_vtab_cursor,
 };
 use rusqlite::{Connection, Result};
 
@@ -89,7 +89,11 @@ impl Table {
 
     /// The order that ORDER BY or GROUP BY wants, if the relation has it. That spares SQLite a sort.
     fn order(&self, info: &IndexInfo) -> Option<Vec<usize>> {
-        let rising = info.order_bys().map(|by| usize::try_from(by.column()).ok().filter(|_| !by.is_order_by_desc()));
+        // SQLite gives GROUP BY the direction of the query's ORDER BY, though any will do.
+        let is_any_direction = info.distinct() == DistinctMode::Grouped;
+        let rising = info
+            .order_bys()
+            .map(|by| usize::try_from(by.column()).ok().filter(|_| is_any_direction || !by.is_order_by_desc()));
         rising.collect::<Option<Vec<usize>>>().filter(|columns| self.relation.can_sort(columns))
     }
 }

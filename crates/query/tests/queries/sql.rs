@@ -66,6 +66,15 @@ fn lookups_and_orders_agree_with_a_plain_scan() {
 }
 
 #[test]
+fn a_falling_order_does_not_bring_back_the_sort_of_all_objects() {
+    let shop = shop();
+    let plan = shop.ask("EXPLAIN QUERY PLAN SELECT class, count(*) FROM objects GROUP BY 1 ORDER BY 2 DESC");
+    assert!(!plan.contains("FOR GROUP BY"), "{plan}");
+    let falling = |sign| shop.ask(&format!("SELECT class FROM objects GROUP BY {sign}class ORDER BY {sign}class DESC"));
+    assert_eq!(falling(""), falling("+"));
+}
+
+#[test]
 fn an_address_may_be_written_without_quotes() {
     let shop = shop();
     assert_eq!(shop.ask(&format!(r#"SELECT count(*) FROM "shop.Order" WHERE customer = {}"#, shop.customer)), "2");

@@ -16,6 +16,7 @@ use zip::write::SimpleFileOptions;
 use super::{classes, paths, stopping};
 use crate::indexing::Indexing;
 use crate::output::{Destination, Format, Printer, json};
+use crate::question::warning_lines;
 use crate::term::Align::{Left, Right};
 use crate::term::{Progress, Table, safe};
 use crate::{html, render};
@@ -142,6 +143,6 @@ fn listing(bundle: &Bundle) -> String {
     for member in &bundle.members {
         table.row([member.name, &Bytes(member.bytes).to_string(), member.about]);
     }
-    let warnings: String = bundle.warnings.iter().map(|warning| format!("Warning: {}\n", safe(warning))).collect();
+    let warnings = warning_lines(&bundle.warnings);
     format!("{table}\n{PRIVACY}\n{warnings}")
 }

@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::stopping;
 use crate::indexing::Indexing;
 use crate::output::{Format, Printer};
+use crate::question::warning_lines;
 use crate::term::{Align, Table, safe};
 
 /// Write a dump's objects, references, classes and findings as Parquet, for DuckDB, Spark or Trino
@@ -125,6 +126,6 @@ fn finding_cells(finding: &Finding, holder: Option<&str>) -> Vec<Value> {
 fn text(export: &Export) -> String {
     let mut table = Table::new(&[("Rows", Align::Right), ("File", Align::Left)]);
     export.files.iter().for_each(|written| table.row([&Count(written.rows).to_string(), &written.file]));
-    let warnings: String = export.warnings.iter().map(|warning| format!("Warning: {}\n", safe(warning))).collect();
+    let warnings = warning_lines(&export.warnings);
     format!("{table}\nEvery row has the dump_id {}.\n{warnings}", safe(&export.dump_id))
 }

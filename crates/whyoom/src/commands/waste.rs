@@ -1,43 +1,36 @@
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use finding::{Bytes, Count, counted};
 use leaks::waste::Waste;
 
-use crate::indexing::Indexing;
-use crate::output::Output;
+use crate::question::{Question, warning_lines};
 use crate::term::Align::{Left, Right};
-use crate::term::{BOLD, Table, paint, safe};
+use crate::term::{BOLD, Table, paint};
 
 const ROWS: usize = 15;
 
 /// Find memory that could be stored in less: duplicates, empty and oversized collections, boxes, unused arrays
 #[derive(clap::Args)]
 pub struct Args {
-    /// A heap dump
-    #[arg(value_name = "DUMP")]
-    file: PathBuf,
     /// How many holders [default: 15 as text, else all]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    indexing: Indexing,
+    question: Question,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let printer = args.output.open(std::slice::from_ref(&args.file))?;
-    let mut waste = leaks::waste::find(&args.indexing.open(&args.file)?)?;
+    let (question, printer) = (&args.question, args.question.printer()?);
+    let mut waste = leaks::waste::find(&question.indexing.open(&question.file)?)?;
     let all = waste.findings.len();
     waste.findings.truncate(args.top.unwrap_or(all));
-    let rows = args.top.unwrap_or(if args.output.verbose { all } else { ROWS });
+    let rows = question.rows(args.top, ROWS);
     printer.emit(&waste, |waste| text(waste, rows, all))
 }
 
 fn text(waste: &Waste, rows: usize, all: usize) -> String {
-    let warnings: String = waste.warnings.iter().map(|warning| format!("Warning: {}\n", safe(warning))).collect();
+    let warnings = warning_lines(&waste.warnings);
     if waste.bytes == 0 {
         return format!("No waste was found in {} of heap.\n{warnings}", Bytes(waste.heap_bytes));
     }
