@@ -47,6 +47,9 @@ pub fn remedy(remedy: Remedy) -> &'static str {
 pub fn held_by(finding: &Finding) -> Option<String> {
     let (references, demand) = match finding.holders.len() {
         0 => return None,
+        _ if finding.holders.iter().all(|holder| holder.name.starts_with("starlark ")) => {
+            return Some("Made by:".to_owned());
+        }
         _ if finding.frees.is_none() => return Some("Held by:".to_owned()),
         1 => ("one reference".to_owned(), ""),
         2 => ("two references".to_owned(), ". Both must go"),
