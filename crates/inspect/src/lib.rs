@@ -10,7 +10,6 @@ pub mod loaders;
 mod lookup;
 pub mod object;
 pub mod paths;
-mod references;
 mod row;
 pub mod summary;
 pub mod threads;

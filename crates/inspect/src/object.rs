@@ -6,10 +6,10 @@ use java::Java;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::references::link;
 use crate::row::reading;
 use crate::top::Top;
 use crate::{ObjectRow, Page, Result, lookup};
+use java::link;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Request {

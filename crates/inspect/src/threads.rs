@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::lookup::Filter;
-use crate::references::frame_words;
 use crate::row::reading;
 use crate::{ObjectRow, Page, Result};
+use java::frame_words;
 
 #[derive(Debug, Serialize)]
 pub struct Threads {

@@ -8,6 +8,7 @@ mod loaders;
 mod metaspace;
 mod names;
 mod previews;
+mod references;
 mod roles;
 mod strings;
 mod threads;
@@ -19,6 +20,7 @@ pub use loaders::{LoaderIdentity, classes_by_loader};
 pub use metaspace::estimated_metaspace;
 pub use names::{is_jdk_class, package_of, simple_name, without_numbers};
 pub use previews::literal;
+pub use references::{Link, frame_words, link};
 pub use roles::{Role, Roles};
 
 /// Reads the meaning of a heap's objects. Each thread needs its own.

@@ -8,9 +8,9 @@ use java::Java;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::references::link;
 use crate::row::reading;
 use crate::{Amount, Page, Result, lookup};
+use java::link;
 
 /// How many of an object's referrers are looked at for a further path.
 const MOST_REFERRERS: usize = 1000;

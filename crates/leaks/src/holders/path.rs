@@ -1,7 +1,7 @@
 //! A holder's example path, as steps and as a phrase.
 
 use finding::{Step, counted};
-use heap::{ClassKind, Heap, ObjectId, Paths, Via};
+use heap::{ClassKind, Heap, ObjectId, Paths};
 use java::{Java, Role, simple_name};
 
 use super::LinkKind;
@@ -40,31 +40,11 @@ pub fn steps(java: &mut Java<'_>, paths: &Paths, end: ObjectId, held: ObjectId) 
 }
 
 fn reference_name(java: &mut Java<'_>, parent: Option<ObjectId>, object: ObjectId) -> String {
-    let (heap, classes) = (java.heap, java.heap.classes());
-    let Some(parent) = parent else {
-        return match heap.thread(object) {
-            Some(_) => format!("GC root: thread {}", java.thread_name(object)),
-            None => format!("GC root: {}", heap.root_kind(object).map_or("unknown", heap::RootKind::name)),
-        };
-    };
-    let method = |depth: u32| {
-        let frame = heap.thread(parent).and_then(|thread| thread.frames.get(depth as usize));
-        frame.map_or_else(|| "native code".to_owned(), |frame| java.method_name(frame))
-    };
-    match heap.via(parent, object) {
-        Some(Via::Field(field)) => format!("{}.{}", classes[field.class].name, classes.field(field).name),
-        Some(Via::Static(field)) => format!("static {}.{}", classes[field.class].name, classes.static_name(field)),
-        Some(Via::Local { depth }) => format!("local of {}", method(depth)),
-        Some(Via::RunningClass { depth }) => format!("running {}", method(depth)),
-        Some(Via::Element) | None => "[]".to_owned(),
-        Some(Via::Class) => "its class".to_owned(),
-        Some(Via::Superclass) => "its superclass".to_owned(),
-        Some(Via::Loader) => "its loader".to_owned(),
-        Some(Via::DefinedClass) => "a class that it defined".to_owned(),
-        Some(Via::Signers) => "its signers".to_owned(),
-        Some(Via::ProtectionDomain) => "its protection domain".to_owned(),
-        Some(Via::Constant) => "its constant pool".to_owned(),
-        Some(Via::ClassValues) => "java.lang.Class.classValueMap".to_owned(),
+    let heap = java.heap;
+    match (parent, heap.thread(object)) {
+        (Some(parent), _) => java::link(heap, parent, object).words,
+        (None, Some(_)) => format!("GC root: thread {}", java.thread_name(object)),
+        (None, None) => format!("GC root: {}", heap.root_kind(object).map_or("unknown", heap::RootKind::name)),
     }
 }
 

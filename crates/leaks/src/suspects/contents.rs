@@ -165,7 +165,7 @@ impl<'a> Contents<'a> {
             .earlier
             .map_or(share, |earlier| candidate.amount as f64 / earlier.added_by_classes().max(candidate.amount) as f64);
         // What many others hold too is in use.
-        let score = if held.is_complete || case.earlier.is_some() { score } else { score / 10.0 };
+        let score = if held.is_complete || case.earlier.is_some() || share >= 0.5 { score } else { score / 10.0 };
         let mut lead = case.lead(kind, title, Area::Heap, score);
         if is_spike && case.ran_out_of(Area::Heap) && share >= self.least_spike_share(case, pick) {
             (lead.nature, lead.score) = (Nature::Spike, 2.0 + share);

@@ -108,10 +108,14 @@ impl<'a> Candidate<'a> {
         )?;
         let freed: Vec<ObjectId> = self.members.iter().copied().filter(|loader| held.freed.contains(*loader)).collect();
 
-        let phrase = self.cohort.phrase(self.members.len() as u64);
+        // Those that the remedies leave are in use.
+        let phrase = self.cohort.phrase(if held.is_complete { freed.len() } else { self.members.len() } as u64);
         let title = match (self.are_stopped, case.earlier) {
             (true, _) => format!("{phrase}, stopped but still held"),
-            (false, Some(_)) => format!("{phrase} that should be gone{}", case.more_than_before(Count(self.count))),
+            (false, Some(_)) => format!(
+                "{phrase} that should be gone{}",
+                case.more_than_before(Count(self.count.min(freed.len().max(1) as u64)))
+            ),
             (false, None) => phrase,
         };
         let mut lead = case.lead(LOADERS, title, Area::Metaspace, 0.0).held(scene, held);
@@ -147,7 +151,7 @@ impl<'a> Candidate<'a> {
         )];
         match (self.cohort.held(scene).count() - freed.len()) as u64 {
             0 => {}
-            1 => details.push("One like them stays in use: the current generation.".to_owned()),
+            1 => details.push("One more like them stays in use, as the current generation does.".to_owned()),
             kept => details.push(format!("{} like them stay, held in other ways.", Count(kept))),
         }
         let closed = self.cohort.held(scene).filter(|(_, identity)| identity.is_closed).count() as u64;

@@ -30,6 +30,8 @@ pub struct Lead {
     pub nature: Nature,
     /// About the share of the problem that it explains, from 0 to 1; loaders can pass 1, since they are small.
     pub score: f64,
+    /// Whether so many others hold the set too that the remedies free little of it.
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,7 +118,7 @@ impl Case<'_> {
             Some(_) => (Nature::Leak, Confidence::Likely),
             None => (Nature::Open, Confidence::Possible),
         };
-        Lead { finding: Finding::new(kind, title, confidence, Some(area)), nature, score }
+        Lead { finding: Finding::new(kind, title, confidence, Some(area)), nature, score, is_shared: false }
     }
 
     /// ` (40 more than in before.hprof)`, or nothing for a single dump.
@@ -129,7 +131,8 @@ impl Lead {
     fn held(mut self, scene: &Scene<'_>, held: Held) -> Self {
         self.finding.frees = Some(frees(scene, &held.freed));
         self.finding.holders = held.holders;
-        if !held.is_complete {
+        self.is_shared = !held.is_complete;
+        if self.is_shared {
             self.finding.details.push(
                 "Most of it is also in use elsewhere, so that frees little; `whyoom paths` shows where.".to_owned(),
             );

@@ -29,7 +29,9 @@ pub fn ordered(leads: Vec<Lead>, case: Case<'_>) -> Vec<Lead> {
     let mut place = 0;
     kept.retain(|lead| {
         place += 1;
-        lead.nature != Nature::Open || lead.score >= 0.25 || (!is_settled && (place <= 2 || lead.score >= 0.1))
+        lead.nature != Nature::Open
+            || lead.score >= 0.25
+            || (!is_settled && (lead.score >= 0.1 || (place <= 2 && !lead.is_shared)))
     });
     kept.truncate(MOST_LEADS);
     if let Some(first) = kept.first_mut().filter(|first| first.finding.area.is_some_and(|area| case.ran_out_of(area))) {

@@ -3,13 +3,13 @@
 use heap::{Heap, ObjectId, Via};
 
 /// How one object refers to another.
-pub(crate) struct Link {
+pub struct Link {
     pub words: String,
     /// The bare name, if it is a strong field.
     pub field: Option<String>,
 }
 
-pub(crate) fn link(heap: &Heap, source: ObjectId, target: ObjectId) -> Link {
+pub fn link(heap: &Heap, source: ObjectId, target: ObjectId) -> Link {
     let via = heap.via(source, target);
     let classes = heap.classes();
     let method = |depth: u32| {
@@ -46,7 +46,7 @@ pub(crate) fn link(heap: &Heap, source: ObjectId, target: ObjectId) -> Link {
 }
 
 /// As a line of a Java stack trace has it, so that an IDE links it.
-pub(crate) fn frame_words(heap: &Heap, frame: &heap::Frame) -> String {
+pub fn frame_words(heap: &Heap, frame: &heap::Frame) -> String {
     let class = frame.class.map_or("unknown", |class| &heap.classes()[class].name);
     let place = match (frame.file.as_deref().filter(|file| !file.is_empty()), frame.line) {
         (Some(file), Some(line)) => format!("{file}:{line}"),
