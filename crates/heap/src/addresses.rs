@@ -13,9 +13,12 @@ use crate::{Error, MAX_OBJECTS, ObjectId, Result};
 /// The bitmap comes in pages, since address ranges can lie far apart.
 const PAGE_SHIFT: u32 = 15;
 const PAGE_WORDS: usize = 1 << (PAGE_SHIFT - 6);
-/// Pages at most this far apart share a directory.
-const LARGEST_HOLE: u64 = 256;
+/// Pages at most this far apart share a directory, until the holes add up to [`MOST_HOLES`].
+const LARGEST_HOLE: u64 = 1 << 16;
+const MOST_HOLES: u64 = 1 << 20;
 const NO_PAGE: u32 = u32::MAX;
+/// A word and a bit outside the bitmap.
+const NOWHERE: (usize, u32) = (usize::MAX, 0);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct AddressMap {
@@ -63,20 +66,25 @@ impl AddressMap {
 
     #[inline(always)]
     pub fn find(&self, address: Address) -> Option<ObjectId> {
-        let (at, bit) = self.place(address)?;
-        let word = self.words[at];
-        if word >> bit & 1 == 0 {
-            return None;
-        }
-        let before_in_pair = self.words[at & !1].count_ones() * (at as u32 & 1);
-        Some(ObjectId(self.ranks[at / 2] + before_in_pair + (word & ((1 << bit) - 1)).count_ones()))
+        rank(&self.words, &self.ranks, self.place(address)?)
     }
 
+    /// Replaces each of `objects` by the one at its address, if there is one. Working in two rounds over a
+    /// stretch lets the cache misses of one address overlap with those of the others.
     #[inline(always)]
-    pub fn prefetch(&self, address: Address) {
-        if let Some((at, _)) = self.place(address) {
-            prefetch(&self.words, at);
-            prefetch(&self.ranks, at / 2);
+    pub fn resolve_all(&self, addresses: &[Address], objects: &mut [ObjectId]) {
+        const STRETCH: usize = 128;
+        let (words, ranks) = (&*self.words, &*self.ranks);
+        let mut places = [NOWHERE; STRETCH];
+        for (addresses, objects) in addresses.chunks(STRETCH).zip(objects.chunks_mut(STRETCH)) {
+            for (address, place) in addresses.iter().zip(&mut places) {
+                *place = self.place(*address).filter(|_| !address.is_null()).unwrap_or(NOWHERE);
+                prefetch(words, place.0);
+                prefetch(ranks, place.0 / 2);
+            }
+            for (object, place) in objects.iter_mut().zip(&places) {
+                *object = rank(words, ranks, *place).unwrap_or(*object);
+            }
         }
     }
 
@@ -84,7 +92,10 @@ impl AddressMap {
     fn place(&self, address: Address) -> Option<(usize, u32)> {
         let bit = address.0 >> self.shift;
         let number = bit >> PAGE_SHIFT;
-        let slot = self.main_range.slot(number).or_else(|| self.slot_elsewhere(number))?;
+        let slot = match self.main_range.slot(number) {
+            Some(slot) => slot,
+            None => self.slot_elsewhere(number)?,
+        };
         (slot != NO_PAGE && bit << self.shift == address.0)
             .then(|| (slot as usize * PAGE_WORDS + (bit >> 6) as usize % PAGE_WORDS, bit as u32 % 64))
     }
@@ -124,6 +135,13 @@ impl AddressMap {
     }
 }
 
+#[inline(always)]
+fn rank(words: &[u64], ranks: &[u32], (at, bit): (usize, u32)) -> Option<ObjectId> {
+    let word = *words.get(at)?;
+    let before_in_pair = words[at & !1].count_ones() * (at as u32 & 1);
+    (word >> bit & 1 != 0).then(|| ObjectId(ranks[at / 2] + before_in_pair + (word & ((1 << bit) - 1)).count_ones()))
+}
+
 /// Collects addresses from several threads.
 pub(crate) struct AddressSet {
     shift: u32,
@@ -161,7 +179,7 @@ impl AddressSet {
         pages.sort_unstable_by_key(|page| page.number);
         let mut ranks = Column::<u32>::zeroed(self.words.len() / 2)?;
         let mut ranges: Vec<PageRange> = Vec::new();
-        let mut count = 0u64;
+        let (mut count, mut holes_left) = (0u64, MOST_HOLES);
         for page in &mut pages {
             page.first_rank = count as u32;
             for pair in (0..PAGE_WORDS / 2).map(|pair| page.slot as usize * PAGE_WORDS / 2 + pair) {
@@ -169,7 +187,8 @@ impl AddressSet {
                 count += u64::from(self.words[2 * pair].count_ones() + self.words[2 * pair + 1].count_ones());
             }
             match ranges.last_mut() {
-                Some(range) if page.number - range.first <= range.slots.len() as u64 + LARGEST_HOLE => {
+                Some(range) if page.number - range.first <= range.slots.len() as u64 + LARGEST_HOLE.min(holes_left) => {
+                    holes_left -= page.number - range.first - range.slots.len() as u64;
                     range.slots.resize((page.number - range.first) as usize, NO_PAGE);
                     range.slots.push(page.slot);
                 }

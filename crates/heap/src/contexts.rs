@@ -13,6 +13,7 @@ use crate::store::{Column, prefetch};
 use crate::{Bits, ObjectId, Result};
 
 const AHEAD: usize = 32;
+const RECENT_BITS: u32 = 10;
 
 /// Marks an object whose context is longer than its parent's.
 const OPENS: u32 = 1 << 31;
@@ -62,8 +63,9 @@ struct Step {
     counts_for: ContextId,
 }
 
-#[derive(Default)]
 struct Worker {
+    /// In front of `steps`, which is in front of the shared table.
+    recent: Box<[((ContextId, u32), Step); 1 << RECENT_BITS]>,
     steps: FxHashMap<(ContextId, u32), Step>,
     /// Entries, members and weight, by context.
     sums: Vec<[u64; 3]>,
@@ -83,7 +85,7 @@ impl Contexts {
         let known = of_object.shared();
         let table = Mutex::new(Table { nodes: vec![(0, 0)], ..Table::default() });
         let tree = Tree { members, known, table: &table, parent, turn };
-        let workers = each_chunk(objects, Worker::default, |worker, range| {
+        let workers = each_chunk(objects, Worker::new, |worker, range| {
             for member in members.iter_in(range) {
                 if let Some(above) = (tree.parent)(ObjectId::from_index((member.index() + AHEAD).min(objects - 1))) {
                     prefetch(known, above.index());
@@ -119,10 +121,26 @@ impl Contexts {
         (self.of_object[object.index()] & !OPENS).checked_sub(1)
     }
 
-    /// The context that starts with the edge into `object`, if one does.
-    #[inline]
-    pub fn opened_by(&self, object: ObjectId) -> Option<ContextId> {
-        self.of_object[object.index()].checked_sub(OPENS + 1)
+    /// The objects whose context is one of the `chosen`.
+    pub fn objects_in(&self, chosen: &[bool]) -> Result<Bits> {
+        let by_cell = [&[false], chosen].concat();
+        self.objects_where(|cell| by_cell[(cell & !OPENS) as usize])
+    }
+
+    /// The objects with whose edge one of the `chosen` contexts starts.
+    pub fn objects_opening(&self, chosen: &[bool]) -> Result<Bits> {
+        let by_cell = [&[false], chosen].concat();
+        self.objects_where(|cell| (cell & OPENS != 0) & by_cell[(cell & !OPENS) as usize])
+    }
+
+    fn objects_where(&self, test: impl Fn(u32) -> bool + Sync) -> Result<Bits> {
+        let cells = &*self.of_object;
+        Bits::from_words(cells.len(), |word| {
+            cells[word * 64..cells.len().min(word * 64 + 64)]
+                .iter()
+                .rev()
+                .fold(0, |bits, cell| bits << 1 | u64::from(test(*cell)))
+        })
     }
 }
 
@@ -136,6 +154,17 @@ struct Tree<'a, P, T> {
 }
 
 impl Worker {
+    fn new() -> Self {
+        let none = ((ContextId::MAX, 0), Step { leads_to: 0, counts_for: 0 });
+        Self { recent: Box::new([none; _]), steps: FxHashMap::default(), sums: Vec::new(), pending: Vec::new() }
+    }
+
+    #[cold]
+    fn recall(&mut self, table: &Mutex<Table>, slot: usize, context: ContextId, key: u32) {
+        let step = self.steps.entry((context, key)).or_insert_with(|| Table::step(table, context, key));
+        self.recent[slot] = ((context, key), *step);
+    }
+
     /// Walks up to an object whose context is known, then down again. Gives the member's cell.
     #[inline(always)]
     fn resolve<P, T>(&mut self, tree: &Tree<'_, P, T>, member: ObjectId) -> u32
@@ -171,10 +200,11 @@ impl Worker {
 
     #[inline(always)]
     fn enter<P, T>(&mut self, tree: &Tree<'_, P, T>, object: ObjectId, context: ContextId, key: u32) -> u32 {
-        let step = match self.steps.get(&(context, key)) {
-            Some(step) => *step,
-            None => *self.steps.entry((context, key)).or_insert(Table::step(tree.table, context, key)),
-        };
+        let slot = (context.wrapping_mul(0x9E37_79B1) ^ key).wrapping_mul(0x85EB_CA6B) as usize >> (32 - RECENT_BITS);
+        if self.recent[slot].0 != (context, key) {
+            self.recall(tree.table, slot, context, key);
+        }
+        let step = self.recent[slot].1;
         let opens = step.leads_to != context;
         let cell = (step.leads_to + 1) | if opens { OPENS } else { 0 };
         // A member that opens a context is counted at its own visit. For other edges two threads may be on the

@@ -65,13 +65,25 @@ pub(crate) struct Shape {
     pub referent: Option<Strength>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Size {
-    Words(u32),
-    /// The detail is the size in words of 8 bytes, or [`LARGE`].
-    Array,
-    /// So many words, and those in the table of large objects.
-    Extended(u32),
+/// In words of 8 bytes: `words`, plus the object's detail under `detail_mask`. That needs no branch on the kind.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Size {
+    words: u32,
+    detail_mask: u16,
+    /// [`LARGE`] if every object has further bytes in the table of large ones.
+    forced_detail: u16,
+}
+
+impl Size {
+    pub const ARRAY: Self = Self { words: 0, detail_mask: u16::MAX, forced_detail: 0 };
+
+    pub fn fixed(bytes: u64) -> Self {
+        Self { words: u32::try_from(bytes / 8).unwrap_or(u32::MAX), detail_mask: 0, forced_detail: 0 }
+    }
+
+    pub fn extended(bytes: u64) -> Self {
+        Self { forced_detail: LARGE, ..Self::fixed(bytes) }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -127,14 +139,12 @@ impl Graph {
 
     #[inline(always)]
     pub fn size(&self, object: ObjectId) -> u64 {
-        match self.shape(object).size {
-            Size::Words(words) => u64::from(words) * 8,
-            Size::Array => match self.details[object.index()] {
-                LARGE => look_up_large(&self.large, object),
-                words => u64::from(words) * 8,
-            },
-            Size::Extended(words) => u64::from(words) * 8 + look_up_large(&self.large, object),
-        }
+        let size = self.shape(object).size;
+        let further = match self.details[object.index()] & size.detail_mask | size.forced_detail {
+            LARGE => look_up_large(&self.large, object),
+            words => u64::from(words) * 8,
+        };
+        u64::from(size.words) * 8 + further
     }
 
     pub fn referent(&self, object: ObjectId) -> Option<ObjectId> {

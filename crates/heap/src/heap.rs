@@ -6,12 +6,12 @@ use source::Input;
 
 use crate::cache::{Key, Writer};
 use crate::index::Index;
-use crate::parallel::CHUNK;
+use crate::parallel::{CHUNK, each_chunk};
 use crate::store::Stored;
 use crate::totals::merge_dominators;
 use crate::{
     Bits, Class, ClassId, Classes, Cuts, Family, Layout, ObjectId, Options, Parent, Paths, Reader, Reference, Result,
-    Root, RootKind, Strength, Thread, Totals, Via, build,
+    Root, RootKind, Strength, Tally, Thread, Totals, Via, build,
 };
 
 /// An indexed heap dump.
@@ -240,6 +240,30 @@ impl Heap {
             retained[context.key as usize] += context.weight;
         }
         Ok(retained)
+    }
+
+    /// By class, the objects of a set that are strongly reachable. For a large set it counts the others.
+    pub fn tally(&self, set: &Bits) -> Result<Vec<Tally>> {
+        let strong = self.paths().reached();
+        let is_most = set.count() > strong.count() / 2;
+        let counted = if is_most { strong.without(set)? } else { strong.both(set)? };
+        let parts = each_chunk(
+            self.count(),
+            || vec![Tally::default(); self.classes().count()],
+            |tallies, range| {
+                for object in counted.iter_in(range) {
+                    tallies[self.class_id(object).index()].add(Tally { objects: 1, bytes: self.shallow(object) });
+                }
+            },
+        );
+        let of_class = |(class, _): (ClassId, _)| {
+            let (all, part) = (
+                self.totals().of(class).with(Strength::Strong),
+                parts.iter().map(|part| part[class.index()]).sum::<Tally>(),
+            );
+            if is_most { Tally { objects: all.objects - part.objects, bytes: all.bytes - part.bytes } } else { part }
+        };
+        Ok(self.classes().iter().map(of_class).collect())
     }
 
     pub fn paths(&self) -> &Paths {

@@ -56,7 +56,7 @@ impl Draft<'_> {
     }
 
     fn link(&self, graph: &mut Graph, degrees: &mut Column<u32>) -> Result<(Staged, Vec<Gathered>)> {
-        let (count, id_size, pieces) = (self.addresses.count, self.outline.header.id_size, &self.found.pieces);
+        let (count, id_size, pieces) = (self.addresses.count, self.header.id_size, &self.found.pieces);
         let most_edges = self.found.reference_bytes as usize / id_size.bytes() + graph.extras.len() + count;
         let linker = Linker {
             id_size,
@@ -117,7 +117,6 @@ impl Draft<'_> {
 
     fn shapes(&self, graph: &Graph) -> Vec<Shape> {
         let sizes = ClassSizes::new(&self.layout, &self.classes, &self.smallest_gaps(graph));
-        let words = |bytes: u64| u32::try_from(bytes / 8).unwrap_or(u32::MAX);
         let mut is_root = vec![false; self.classes.count()];
         // A root of another kind may be cut by a what-if, or be reached last.
         for root in self.roots.roots.iter().filter(|root| root.kind == RootKind::SystemClass) {
@@ -130,18 +129,16 @@ impl Draft<'_> {
             Shape { class, size, class_edge, referent }
         };
         let instances = self.classes.iter().map(|(id, class)| {
-            let fixed = words(sizes.instance[id.index()]);
+            let fixed = sizes.instance[id.index()];
             match (class.kind, class.family, self.options.model) {
-                (ClassKind::Array(_), ..) => shape(id, Size::Array, None),
-                (_, Family::StackChunk, _) => shape(id, Size::Extended(fixed), None),
-                (_, Family::Reference(strength), Model::Jvm) => shape(id, Size::Words(fixed), Some(strength)),
-                _ => shape(id, Size::Words(fixed), None),
+                (ClassKind::Array(_), ..) => shape(id, Size::ARRAY, None),
+                (_, Family::StackChunk, _) => shape(id, Size::extended(fixed), None),
+                (_, Family::Reference(strength), Model::Jvm) => shape(id, Size::fixed(fixed), Some(strength)),
+                _ => shape(id, Size::fixed(fixed), None),
             }
         });
         let class_class = self.classes.basic(CLASS);
-        instances
-            .chain(sizes.class_object.iter().map(|size| shape(class_class, Size::Words(words(*size)), None)))
-            .collect()
+        instances.chain(sizes.class_object.iter().map(|size| shape(class_class, Size::fixed(*size), None))).collect()
     }
 
     /// By shape, the smallest distance from an object to the next.
@@ -165,8 +162,7 @@ impl Draft<'_> {
     }
 
     fn attach_class_values(&mut self, graph: &mut Graph, anchors: &Anchors, maps: &[ObjectId]) {
-        let mut reader =
-            Reader::new(self.file, self.outline.header.id_size, &self.classes, &self.addresses, anchors, graph);
+        let mut reader = Reader::new(self.file, self.header.id_size, &self.classes, &self.addresses, anchors, graph);
         let owners: Vec<_> = maps.iter().map(|map| class_values::owner(&mut reader, *map)).collect();
         for (&map, owner) in maps.iter().zip(owners) {
             match owner.and_then(|owner| self.classes[owner].object) {

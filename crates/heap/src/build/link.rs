@@ -234,14 +234,8 @@ impl Linker<'_> {
 
     #[inline(always)]
     fn resolve_batch(&self, Gathered { edges, unresolved, .. }: &mut Gathered) {
-        const AHEAD: usize = 24;
         let first = edges.len() - unresolved.len();
-        for (at, edge) in edges[first..].iter_mut().enumerate() {
-            if let Some(later) = unresolved.get(at + AHEAD) {
-                self.addresses.prefetch(*later);
-            }
-            *edge = self.addresses.resolve(unresolved[at]).unwrap_or(*edge);
-        }
+        self.addresses.resolve_all(unresolved, &mut edges[first..]);
         unresolved.clear();
     }
 

@@ -5,7 +5,7 @@ mod link;
 mod plans;
 mod survey;
 
-use hprof::{Address, Damage, Outline, ValueType};
+use hprof::{Address, Damage, Header, Outline, ValueType};
 
 use self::survey::{Found, Survey};
 use crate::addresses::{AddressMap, AddressSet, Inserter};
@@ -23,7 +23,10 @@ use crate::{
 struct Draft<'a> {
     file: &'a source::Stored,
     options: &'a Options,
-    outline: Outline,
+    header: Header,
+    dumps_in_file: usize,
+    is_cut: bool,
+    warnings: Vec<String>,
     found: Found,
     classes: Classes,
     layout: Layout,
@@ -37,9 +40,7 @@ pub(crate) fn index(file: &source::Stored, options: &Options, cache: &mut Writer
     let (mut graph, mut anchors) = draft.assemble(cache)?;
     let referrers = Referrers::count(&graph)?;
     let warnings = draft.make_up_for_damage(&graph, &referrers.some);
-    let Draft { outline, classes, layout, addresses, mut roots, .. } = draft;
-    let (header, dumps_in_file) = (outline.header.clone(), outline.dumps_in_file);
-    drop(outline);
+    let Draft { header, dumps_in_file, classes, layout, addresses, mut roots, .. } = draft;
     roots.settle();
     cache.move_out(&mut anchors);
     cache.move_out(&mut graph.details);
@@ -49,23 +50,18 @@ pub(crate) fn index(file: &source::Stored, options: &Options, cache: &mut Writer
     let search = Search::prepare(&graph, &roots.roots, referrers)?;
     let (search, (paths, saved)) = rayon::join(
         || search.run(&graph, &roots.roots),
-        || {
-            let saved = cache.write(&graph);
-            let paths = Paths::search(&graph, &roots, &Cuts::default()).map(|mut paths| {
-                cache.move_out(&mut paths);
-                paths
-            });
-            (paths, saved)
-        },
+        || rayon::join(|| Paths::search(&graph, &roots, &Cuts::default()), || cache.write(&graph)),
     );
     cache.map(&mut graph, &saved);
 
     options.progress.report("Finding dominators", 0, 0);
-    let mut dominators = search?.dominators(&graph)?;
+    let (search, mut paths) = (search?, paths?);
+    let ((), dominators) = rayon::join(|| cache.move_out(&mut paths), || search.dominators(&graph));
+    let mut dominators = dominators?;
     crate::memory::rest();
     let (totals, saved) = rayon::join(|| Totals::count(&graph, &classes, &dominators), || cache.write(&dominators));
     cache.map(&mut dominators, &saved);
-    let (paths, totals) = (paths?, totals?);
+    let totals = totals?;
     Ok(Index {
         header,
         dumps_in_file,
@@ -101,16 +97,17 @@ impl<'a> Draft<'a> {
             (class.object, class.loader) = (addresses.resolve(class.address), addresses.resolve(class.loader_address));
         }
         let roots = Roots::new(options.model, &found.roots, &outline, &classes, &addresses);
-        Ok(Self { file, options, outline, found, classes, layout, addresses, roots })
+        let Outline { header, dumps_in_file, is_cut, warnings, .. } = outline;
+        Ok(Self { file, options, header, dumps_in_file, is_cut, warnings, found, classes, layout, addresses, roots })
     }
 
     /// In a cut dump, roots and referrers are lost: what nothing refers to becomes a root. Gives the warnings.
     fn make_up_for_damage(&mut self, graph: &Graph, referred_to: &Bits) -> Vec<String> {
-        let mut warnings = std::mem::take(&mut self.outline.warnings);
+        let mut warnings = std::mem::take(&mut self.warnings);
         let cause = match self.found.damage {
             Some((at, damage)) if damage != Damage::Cut => format!("it is damaged at byte {}, where {damage}", at.0),
             Some(_) => "it is cut short".to_owned(),
-            None if self.outline.is_cut => "it is cut short".to_owned(),
+            None if self.is_cut => "it is cut short".to_owned(),
             None if self.found.roots.is_empty() => "it names no GC roots".to_owned(),
             None => return warnings,
         };

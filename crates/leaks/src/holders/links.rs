@@ -43,6 +43,8 @@ pub struct Links<'h> {
     keys: FxHashMap<Link, u32>,
     /// By class, the key of each reference field; empty if all are plumbing.
     by_slot: Vec<Box<[u32]>>,
+    /// By class, whether any link leaves its instances. Most objects are in collections, which have none.
+    has_links: Vec<bool>,
     thread_local_entry: Option<ClassId>,
     /// By the object that the link leaves and the one that it enters.
     statics: FxHashMap<(ObjectId, ObjectId), u32>,
@@ -60,6 +62,7 @@ impl<'h> Links<'h> {
             all: Vec::new(),
             keys: FxHashMap::default(),
             by_slot: Vec::new(),
+            has_links: Vec::new(),
             thread_local_entry: heap.classes().named(THREAD_LOCAL_ENTRY),
             statics: FxHashMap::default(),
             locals: FxHashMap::default(),
@@ -79,8 +82,15 @@ impl<'h> Links<'h> {
     }
 
     /// The link from `parent` to `object`. A static starts afresh: how its class is reached says nothing.
-    #[inline]
+    #[inline(always)]
     pub fn turn(&self, parent: Option<ObjectId>, object: ObjectId) -> Turn {
+        match parent {
+            Some(parent) if !self.has_links[self.heap.class_id(parent).index()] => Turn::Stay,
+            _ => self.link_between(parent, object),
+        }
+    }
+
+    fn link_between(&self, parent: Option<ObjectId>, object: ObjectId) -> Turn {
         let enter = |key: Option<&u32>| key.map_or(Turn::Stay, |key| Turn::Enter(*key));
         let Some(parent) = parent else { return enter(self.roots.get(&object)) };
         if self.heap.as_class(parent).is_some() {
@@ -132,6 +142,8 @@ impl<'h> Links<'h> {
             if slots.iter().all(|key| *key == PLUMBING) && class.family != Family::Thread {
                 slots.clear();
             }
+            self.has_links
+                .push(!slots.is_empty() || [THREAD_LOCAL_ENTRY, "java.lang.Class"].contains(&class.name.as_str()));
             self.by_slot.push(slots.into());
         }
     }

@@ -96,10 +96,10 @@ impl<'a> Routes<'a> {
     }
 
     /// The objects that the picked link leads to.
-    pub fn entered(&self, heap: &Heap, pick: &Pick) -> Vec<ObjectId> {
+    pub fn entered(&self, pick: &Pick) -> Result<Vec<ObjectId>> {
         let mut is_picked = vec![false; self.contexts.all.len()];
         pick.contexts.iter().for_each(|id| is_picked[*id as usize] = true);
-        heap.select(|object| self.contexts.opened_by(object).is_some_and(|id| is_picked[id as usize]))
+        Ok(self.contexts.objects_opening(&is_picked)?.iter().collect())
     }
 
     pub fn pick(&self, id: ContextId) -> Pick {

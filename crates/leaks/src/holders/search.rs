@@ -141,7 +141,9 @@ impl Search<'_> {
         // One member alone does not show where the set would fan out, but a container on its path does.
         if routes.get(holder).members == 1 {
             let is_container = |id: &u32| {
-                routes.entered(heap, &routes.pick(*id)).iter().all(|held| role(self.scene, *held) == Role::Container)
+                routes
+                    .entered(&routes.pick(*id))
+                    .is_ok_and(|all| all.iter().all(|held| role(self.scene, *held) == Role::Container))
             };
             holder = routes.upward(holder).take(4).find(is_container).unwrap_or(holder);
         }
@@ -157,7 +159,7 @@ impl Search<'_> {
         let is_counted = matches!(self.set.kind, Members::Counted { .. });
         match fix.thread.take_if(|thread| fix.kind.is_frame() && is_counted && thread.owners > 1) {
             Some(threads) => self.fixes.push(*threads),
-            None if fix.kind.is_frame() && !self.fixes.is_empty() => self.let_locals_pass(routes, paths, pick),
+            None if fix.kind.is_frame() && !self.fixes.is_empty() => self.let_locals_pass(routes, paths, pick)?,
             None => match self.fixes.iter_mut().find(|known| known.holder.name == fix.holder.name) {
                 Some(known) => known.cuts.add(&fix.cuts),
                 None => self.fixes.push(fix),
@@ -166,9 +168,9 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn let_locals_pass(&mut self, routes: &Routes<'_>, paths: &Paths, pick: &Pick) {
+    fn let_locals_pass(&mut self, routes: &Routes<'_>, paths: &Paths, pick: &Pick) -> Result<()> {
         let heap = self.scene.heap;
-        let entered: FxHashSet<ObjectId> = routes.entered(heap, pick).into_iter().collect();
+        let entered: FxHashSet<ObjectId> = routes.entered(pick)?.into_iter().collect();
         for thread in heap.threads().iter().filter(|thread| paths.reached().contains(thread.object)) {
             for local in heap.references(thread.object).filter(|way| matches!(way.via, Via::Local { .. })) {
                 if entered.contains(&local.target) || self.set.members.contains(local.target) {
@@ -176,11 +178,12 @@ impl Search<'_> {
                 }
             }
         }
+        Ok(())
     }
 
     fn fix(&mut self, routes: &Routes<'_>, paths: &Paths, pick: &Pick) -> Result<Fix> {
         let (scene, heap, link) = (self.scene, self.scene.heap, routes.links.get(pick.key));
-        let entered = routes.entered(heap, pick);
+        let entered = routes.entered(pick)?;
         let weight: u64 = pick.contexts.iter().map(|id| routes.get(*id).weight).sum();
         let retained =
             |held: &ObjectId| if heap.dominator(*held) == paths.parent(*held) { heap.retained(*held) } else { 0 };

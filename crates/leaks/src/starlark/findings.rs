@@ -128,7 +128,7 @@ impl<'a> Server<'a> {
 
     fn frees(&self, cuts: &Cuts) -> Result<Frees> {
         let heap = self.scene.heap;
-        Ok(holders::frees(self.scene, &heap.freed(&heap.paths_without(cuts)?)?))
+        holders::frees(self.scene, &heap.freed(&heap.paths_without(cuts)?)?)
     }
 
     /// `example` is an object that it holds, and the one on the way there that it made.

@@ -96,7 +96,7 @@ fn cleaners(case: Case<'_>, java: &mut Java<'_>) -> Result<Option<Lead>> {
     };
     let held = Held { holders: vec![holder], freed: heap.freed(&heap.paths_without(&cuts)?)?, is_complete: true };
     let title = format!("{} that wait for their Cleaner", counted(queued as u64, "cleaning action"));
-    let mut lead = case.lead("cleaner-backlog", title, Area::Heap, 0.0).held(scene, held);
+    let mut lead = case.lead("cleaner-backlog", title, Area::Heap, 0.0).held(scene, held)?;
     lead.score = 2.0 * case.share_of_heap(lead.finding.frees.map_or(0, |frees| frees.bytes));
     Ok(Some(lead))
 }

@@ -40,7 +40,7 @@ pub(super) fn inquire(case: Case<'_>) -> Result<Inquiry> {
     let on_heap = case.earlier.map_or(case.strong_bytes(), |earlier| earlier.added_by_classes());
     let share = amount as f64 / (amount + on_heap) as f64;
     let score = if case.failure.is_some() { share / 4.0 } else { 2.0 * share };
-    inquiry.leads.push(case.lead("direct-buffers", title, Area::Direct, score).held(scene, held));
+    inquiry.leads.push(case.lead("direct-buffers", title, Area::Direct, score).held(scene, held)?);
     Ok(inquiry)
 }
 

@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use finding::{Area, Bytes, Count, HolderCount};
-use heap::parallel::each_chunk;
-use heap::{Bits, ContextId, ObjectId, Result, Tally, Turn};
+use heap::{ContextId, Result, Tally, Turn};
 use java::{Role, is_jdk_class, simple_name};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -139,10 +138,8 @@ impl<'a> Contents<'a> {
     fn lead(&self, case: Case<'_>, candidate: &Candidate) -> Result<Lead> {
         let (scene, routes, pick) = (case.scene, &self.routes, &candidate.pick);
         let is_member = routes.below(pick, &candidate.excluded);
-        let members = Bits::from_fn(scene.heap.count(), |object| {
-            routes.contexts.context_of(object).is_some_and(|id| is_member[id as usize])
-        })?;
-        let (bytes, total, what) = describe(scene, &members);
+        let members = routes.contexts.objects_in(&is_member)?;
+        let (bytes, total, what) = describe(scene, &scene.heap.tally(&members)?);
         let held =
             holders::find(scene, &SuspectSet { members: &members, total, kind: Members::Contents { routes, pick } })?;
 
@@ -170,7 +167,7 @@ impl<'a> Contents<'a> {
         if is_spike && case.ran_out_of(Area::Heap) && share >= self.least_spike_share(case, pick) {
             (lead.nature, lead.score) = (Nature::Spike, 2.0 + share);
         }
-        Ok(lead.held(scene, held))
+        lead.held(scene, held)
     }
 
     /// Work on another thread than the one that failed must hold more to be blamed.
@@ -196,20 +193,9 @@ impl<'a> Contents<'a> {
 }
 
 /// The members' size, their weight as suspects, and what they are: `6,000 Dashboard$Panel and their int[]`.
-fn describe(scene: &Scene<'_>, members: &Bits) -> (u64, u64, String) {
-    let (heap, classes) = (scene.heap, scene.heap.classes());
-    let parts = each_chunk(
-        heap.count(),
-        || vec![Tally::default(); classes.count()],
-        |tallies, range| {
-            members.iter_in(range).for_each(|member: ObjectId| {
-                tallies[heap.class_id(member).index()].add(Tally { objects: 1, bytes: heap.shallow(member) });
-            });
-        },
-    );
+fn describe(scene: &Scene<'_>, by_class: &[Tally]) -> (u64, u64, String) {
     let mut by_name: BTreeMap<&str, (Tally, Role)> = BTreeMap::new();
-    for (id, class) in classes.iter() {
-        let tally: Tally = parts.iter().map(|part| part[id.index()]).sum();
+    for ((id, class), &tally) in scene.heap.classes().iter().zip(by_class) {
         if tally.objects > 0 {
             by_name.entry(&class.name).or_insert((Tally::default(), scene.links.roles.of_instances(id))).0.add(tally);
         }

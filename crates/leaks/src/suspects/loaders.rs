@@ -118,7 +118,7 @@ impl<'a> Candidate<'a> {
             ),
             (false, None) => phrase,
         };
-        let mut lead = case.lead(LOADERS, title, Area::Metaspace, 0.0).held(scene, held);
+        let mut lead = case.lead(LOADERS, title, Area::Metaspace, 0.0).held(scene, held)?;
         if self.are_stopped && self.count > 1 {
             (lead.nature, lead.finding.confidence) = (Nature::Leak, Confidence::Proven);
         }

@@ -128,8 +128,8 @@ impl Case<'_> {
 }
 
 impl Lead {
-    fn held(mut self, scene: &Scene<'_>, held: Held) -> Self {
-        self.finding.frees = Some(frees(scene, &held.freed));
+    fn held(mut self, scene: &Scene<'_>, held: Held) -> Result<Self> {
+        self.finding.frees = Some(frees(scene, &held.freed)?);
         self.finding.holders = held.holders;
         self.is_shared = !held.is_complete;
         if self.is_shared {
@@ -137,7 +137,7 @@ impl Lead {
                 "Most of it is also in use elsewhere, so that frees little; `whyoom paths` shows where.".to_owned(),
             );
         }
-        self
+        Ok(self)
     }
 }
 

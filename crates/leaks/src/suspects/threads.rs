@@ -71,7 +71,7 @@ fn lead(case: Case<'_>, java: &mut Java<'_>, name: &str, threads: &[ObjectId], a
     );
     let share = amount as f64 / (amount + LEAST_THREADS) as f64;
     let score = if case.failure.is_some() { share / 4.0 } else { 0.5 + share / 2.0 };
-    Ok(case.lead(KIND, title, Area::Threads, score).held(case.scene, held))
+    case.lead(KIND, title, Area::Threads, score).held(case.scene, held)
 }
 
 /// `600 of them are in shop.Poller.run`.

@@ -107,6 +107,7 @@ fn fetch(url: &Url, sender: &SyncSender<Piece>) -> Result<(), String> {
 
 fn follow_redirects(first: &Url) -> Result<Response<Body>, String> {
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
     let tls = tls.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into()).build();
     let config = Agent::config_builder().max_redirects(0).http_status_as_error(false).tls_config(tls);
     let agent = config.user_agent(concat!("whyoom/", env!("CARGO_PKG_VERSION"))).build().new_agent();
