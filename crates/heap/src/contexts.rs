@@ -124,23 +124,13 @@ impl Contexts {
     /// The objects whose context is one of the `chosen`.
     pub fn objects_in(&self, chosen: &[bool]) -> Result<Bits> {
         let by_cell = [&[false], chosen].concat();
-        self.objects_where(|cell| by_cell[(cell & !OPENS) as usize])
+        Bits::where_value(&self.of_object, |cell| by_cell[(cell & !OPENS) as usize])
     }
 
     /// The objects with whose edge one of the `chosen` contexts starts.
     pub fn objects_opening(&self, chosen: &[bool]) -> Result<Bits> {
         let by_cell = [&[false], chosen].concat();
-        self.objects_where(|cell| (cell & OPENS != 0) & by_cell[(cell & !OPENS) as usize])
-    }
-
-    fn objects_where(&self, test: impl Fn(u32) -> bool + Sync) -> Result<Bits> {
-        let cells = &*self.of_object;
-        Bits::from_words(cells.len(), |word| {
-            cells[word * 64..cells.len().min(word * 64 + 64)]
-                .iter()
-                .rev()
-                .fold(0, |bits, cell| bits << 1 | u64::from(test(*cell)))
-        })
+        Bits::where_value(&self.of_object, |cell| (cell & OPENS != 0) & by_cell[(cell & !OPENS) as usize])
     }
 }
 

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use source::Input;
 
 use crate::cache::{Key, Writer};
+use crate::graph::Graph;
 use crate::index::Index;
 use crate::parallel::{CHUNK, each_chunk};
 use crate::store::Stored;
@@ -215,7 +216,12 @@ impl Heap {
             self.totals().of(id).reachable().objects + self.totals().of(id).with(Strength::Unreachable).objects > 0
         };
         let chosen: Vec<bool> = self.classes().iter().map(|(id, class)| test(id, class) && has_instances(id)).collect();
-        if chosen.contains(&true) { self.select(|object| chosen[self.class_id(object).index()]) } else { Vec::new() }
+        if !chosen.contains(&true) {
+            return Vec::new();
+        }
+        let Graph { shapes, shape_ids, .. } = &self.index.graph;
+        let by_shape: Vec<bool> = shapes.iter().map(|shape| chosen[shape.class.index()]).collect();
+        select_by_value(shape_ids, |shape| by_shape[shape as usize])
     }
 
     pub fn loaders(&self) -> Vec<ObjectId> {
@@ -224,8 +230,7 @@ impl Heap {
 
     /// The objects that `parent` immediately dominates.
     pub fn dominated_by(&self, parent: Parent) -> Vec<ObjectId> {
-        let (packed, parents) = (parent.pack(), &*self.index.dominators.parents);
-        self.select(|object| parents[object.index()] == packed)
+        select_by_value(&self.index.dominators.parents, |dominator| dominator == parent.pack())
     }
 
     /// The objects, reachable or not, with a strong reference to `target` other than the one to their class.
@@ -296,4 +301,14 @@ impl Heap {
         let Index { header, classes, addresses, anchors, graph, .. } = &self.index;
         Ok(Reader::new(file, header.id_size, classes, addresses, anchors, graph))
     }
+}
+
+/// The objects whose entry in a column passes `test`. Most stretches have none, and are passed over at once.
+fn select_by_value(values: &[u32], test: impl Fn(u32) -> bool + Sync) -> Vec<ObjectId> {
+    const STRETCH: usize = 256;
+    let stretches = values.par_chunks(STRETCH).enumerate().with_min_len(CHUNK / STRETCH);
+    let with_some = stretches.filter(|(_, values)| values.iter().fold(false, |any, value| any | test(*value)));
+    let objects =
+        with_some.flat_map_iter(|(at, values)| (at * STRETCH..).zip(values).filter(|(_, value)| test(**value)));
+    objects.map(|(index, _)| ObjectId::from_index(index)).collect()
 }

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use crate::dominators::Dominators;
 use crate::graph::Graph;
 use crate::parallel::each_chunk;
-use crate::{Bits, ClassId, Classes, Contexts, ObjectId, Result, Strength, Turn};
+use crate::{ClassId, Classes, Contexts, ObjectId, Result, Strength, Turn};
 
 /// Contexts smaller than this share of the heap are left out of [`Totals::outline`].
 const OUTLINE_PARTS: u64 = 400;
@@ -110,7 +110,7 @@ pub(crate) fn merge_dominators(
     dominators: &Dominators,
     key: impl Fn(ObjectId) -> u32 + Sync,
 ) -> Result<Contexts> {
-    let reachable = Bits::from_fn(graph.count(), |object| dominators.strength(object) != Strength::Unreachable)?;
+    let reachable = dominators.reachable()?;
     let parent = |object| dominators.parent(object).object();
     Contexts::of(graph.count(), &reachable, |object| graph.size(object), parent, |_, object| Turn::Enter(key(object)))
 }

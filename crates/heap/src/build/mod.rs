@@ -48,20 +48,17 @@ pub(crate) fn index(file: &source::Stored, options: &Options, cache: &mut Writer
     // Neither search can use a second core, so they run side by side.
     options.progress.report("Following references", 0, 0);
     let search = Search::prepare(&graph, &roots.roots, referrers)?;
-    let (search, (paths, saved)) = rayon::join(
-        || search.run(&graph, &roots.roots),
-        || rayon::join(|| Paths::search(&graph, &roots, &Cuts::default()), || cache.write(&graph)),
-    );
-    cache.map(&mut graph, &saved);
+    let (search, paths) =
+        rayon::join(|| search.run(&graph, &roots.roots), || Paths::search(&graph, &roots, &Cuts::default()));
+    let (search, mut paths, objects) = (search?, paths?, graph.count());
+    cache.move_out(&mut paths);
 
     options.progress.report("Finding dominators", 0, 0);
-    let (search, mut paths) = (search?, paths?);
-    let ((), dominators) = rayon::join(|| cache.move_out(&mut paths), || search.dominators(&graph));
-    let mut dominators = dominators?;
+    let ((), tree) = rayon::join(|| cache.move_out(&mut graph), || search.into_tree(objects));
+    let mut dominators = tree?.unfold(&graph)?;
     crate::memory::rest();
-    let (totals, saved) = rayon::join(|| Totals::count(&graph, &classes, &dominators), || cache.write(&dominators));
-    cache.map(&mut dominators, &saved);
-    let totals = totals?;
+    cache.move_out(&mut dominators);
+    let totals = Totals::count(&graph, &classes, &dominators)?;
     Ok(Index {
         header,
         dumps_in_file,

@@ -31,28 +31,14 @@ impl Writer {
         Self(key.stem.parent().filter(|folder| folder::prepare(folder, 0)).and_then(|_| Open::new(&key, folder::NOTE)))
     }
 
-    /// Writes those of the part's columns that are not yet saved, and gives the numbers of all.
-    pub fn write(&mut self, part: &impl Stored) -> Vec<usize> {
-        let Some(open) = &mut self.0 else { return Vec::new() };
-        let number = |region: &Region| region.saved_as.map_or_else(|| open.append_column(region), Ok);
-        let numbers: io::Result<Vec<usize>> = part.regions().into_iter().map(number).collect();
-        numbers.inspect_err(|_| self.0 = None).unwrap_or_default()
-    }
-
-    /// Replaces the part's columns by the written ones, which the kernel can drop from memory and fetch again.
-    pub fn map(&self, part: &mut impl Stored, numbers: &[usize]) {
-        let Some(open) = &self.0 else { return };
-        for (region, &number) in part.regions_mut().into_iter().zip(numbers) {
-            if let Ok(mapped) = open.columns[number].map(open.file.as_file()) {
-                *region = mapped;
-            }
-            region.saved_as = Some(number);
-        }
-    }
-
+    /// Replaces the part's columns by written ones, which the kernel can drop from memory and fetch again.
+    /// One column at a time, so that the page cache can take the pages that the last one gave up.
     pub fn move_out(&mut self, part: &mut impl Stored) {
-        let numbers = self.write(part);
-        self.map(part, &numbers);
+        for region in part.regions_mut().into_iter().filter(|region| region.saved_as.is_none()) {
+            if self.0.as_mut().is_some_and(|open| open.move_out(region).is_err()) {
+                self.0 = None;
+            }
+        }
     }
 
     /// `columns` are those of `value`, in the order in which they are loaded.
@@ -73,10 +59,12 @@ impl Open {
         Some(Self { file, path: key.path(extension), model: key.model, end: 0, columns: Vec::new() })
     }
 
-    fn append_column(&mut self, region: &Region) -> io::Result<usize> {
+    fn move_out(&mut self, region: &mut Region) -> io::Result<()> {
         let place = self.append(region.bytes())?;
+        *region = place.map(self.file.as_file())?;
+        region.saved_as = Some(self.columns.len());
         self.columns.push(place);
-        Ok(self.columns.len() - 1)
+        Ok(())
     }
 
     fn append(&mut self, bytes: &[u8]) -> io::Result<Place> {

@@ -12,7 +12,7 @@ pub(crate) use search::Search;
 
 use crate::graph::look_up_large;
 use crate::store::{Column, stored};
-use crate::{ObjectId, Parent, Strength};
+use crate::{Bits, ObjectId, Parent, Result, Strength};
 
 /// In place of a retained size that is in the table of large ones.
 const LARGE: u32 = u32::MAX;
@@ -28,6 +28,10 @@ pub(crate) struct Dominators {
 stored!(Dominators: parents, retained, large, strengths);
 
 impl Dominators {
+    pub fn reachable(&self) -> Result<Bits> {
+        Bits::where_value(&self.strengths, |strength| strength != Strength::Unreachable as u8)
+    }
+
     #[inline]
     pub fn parent(&self, object: ObjectId) -> Parent {
         Parent::unpack(self.parents[object.index()])

@@ -26,7 +26,9 @@ pub(crate) struct Search {
     /// By number: the object, and the number of its parent in the search.
     pub(super) objects: Pile<ObjectId>,
     pub(super) parents: Pile<u32>,
-    /// The edges outside the search tree.
+    /// By number. Such edges are half of a doubly linked list, and need no sorting.
+    pub(super) refers_to_parent: Bits,
+    /// The other edges outside the search tree.
     pub(super) further_edges: Pile<Edge>,
     /// The first number of each strength, from the strongest down.
     pub(super) strength_starts: Vec<u32>,
@@ -46,6 +48,7 @@ impl Search {
             visited: Bits::new(graph.count())?,
             objects: Pile::with_bound(numbers)?,
             parents: Pile::with_bound(numbers)?,
+            refers_to_parent: Bits::new(numbers)?,
             further_edges: Pile::with_bound(most_edges(graph))?,
             strength_starts: Vec::new(),
         })
@@ -93,8 +96,13 @@ impl Search {
             if let Some(class) = shape.class_edge {
                 self.follow(graph, stack, source, class)?;
             }
+            let parent = self.objects[edge.source as usize];
             for &target in graph.edges(object) {
-                self.follow(graph, stack, source, target)?;
+                if target == parent {
+                    self.refers_to_parent.insert(ObjectId(source));
+                } else {
+                    self.follow(graph, stack, source, target)?;
+                }
             }
             if let Some(kind) = shape.referent {
                 waiting[kind.min(strength) as usize].extend(graph.referent(object));

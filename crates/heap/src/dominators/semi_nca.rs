@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::search::Edge;
-use crate::Result;
 use crate::store::{Column, prefetch};
+use crate::{Bits, ObjectId, Result};
 
 const AHEAD: usize = 16;
 
@@ -16,9 +16,9 @@ struct Link {
     least: u32,
 }
 
-/// Turns the search tree's `parents` into immediate dominators. `edges` are the others, sorted by target.
-pub(super) fn dominate(parents: &mut [u32], edges: Column<Edge>) -> Result<()> {
-    let semidominators = semidominators(parents, &edges)?;
+/// Turns the search tree's `parents` into immediate dominators. `edges` are those outside it, sorted by target.
+pub(super) fn dominate(parents: &mut [u32], refers_to_parent: &Bits, edges: Column<Edge>) -> Result<()> {
+    let semidominators = semidominators(parents, refers_to_parent, &edges)?;
     drop(edges);
     for number in 1..parents.len() {
         let mut dominator = parents[number];
@@ -30,13 +30,14 @@ pub(super) fn dominate(parents: &mut [u32], edges: Column<Edge>) -> Result<()> {
     Ok(())
 }
 
-fn semidominators(parents: &[u32], edges: &[Edge]) -> Result<Column<u32>> {
+fn semidominators(parents: &[u32], refers_to_parent: &Bits, edges: &[Edge]) -> Result<Column<u32>> {
     let mut semidominators = Column::<u32>::zeroed(parents.len())?;
     let mut links = Column::<Link>::zeroed(parents.len())?;
     let (links, results) = (&mut *links, &mut *semidominators);
     let mut left = edges.len();
     for number in (1..parents.len()).rev() {
-        let mut least = parents[number];
+        // Until its turn, a result is the complement of the best candidate from the children, so zero is none.
+        let mut least = parents[number].min(!results[number]);
         while left > 0 && edges[left - 1].target as usize == number {
             left -= 1;
             if left >= 2 * AHEAD {
@@ -48,6 +49,10 @@ fn semidominators(parents: &[u32], edges: &[Edge]) -> Result<Column<u32>> {
             }
         }
         results[number] = least;
+        if refers_to_parent.contains(ObjectId::from_index(number)) {
+            let candidate = &mut results[parents[number] as usize];
+            *candidate = (!least).max(*candidate);
+        }
         links[number] = Link { ancestor: parents[number], least };
     }
     Ok(semidominators)

@@ -9,13 +9,25 @@ use super::search::{Edge, Search, VIRTUAL_ROOT};
 use super::{Dominators, LARGE, semi_nca};
 use crate::graph::Graph;
 use crate::parallel::{CHUNK, each_chunk};
-use crate::store::{Column, prefetch};
+use crate::store::{Column, Pile, prefetch};
 use crate::{Bits, ObjectId, Parent, Result, Strength};
 
+/// The dominator tree of the numbered objects.
+pub(crate) struct Tree {
+    folded: Bits,
+    visited: Bits,
+    strength_starts: Vec<u32>,
+    /// By object.
+    numbers: Column<u32>,
+    /// By number.
+    objects: Pile<ObjectId>,
+    parents: Pile<u32>,
+}
+
 impl Search {
-    pub fn dominators(self, graph: &Graph) -> Result<Dominators> {
-        let Self { folded, visited, objects, mut parents, further_edges, strength_starts, .. } = self;
-        let mut numbers = Column::<u32>::zeroed(graph.count())?;
+    pub fn into_tree(self, object_count: usize) -> Result<Tree> {
+        let Self { folded, visited, objects, mut parents, refers_to_parent, further_edges, strength_starts, .. } = self;
+        let mut numbers = Column::<u32>::zeroed(object_count)?;
         let shared = numbers.shared();
         objects
             .par_iter()
@@ -23,8 +35,15 @@ impl Search {
             .enumerate()
             .filter(|(_, object)| **object != VIRTUAL_ROOT)
             .for_each(|(number, object)| shared[object.index()].store(number as u32, Relaxed));
-        semi_nca::dominate(&mut parents, by_target(further_edges.into_column(), &numbers, &strength_starts))?;
+        let edges = by_target(further_edges.into_column(), &numbers, &strength_starts);
+        semi_nca::dominate(&mut parents, &refers_to_parent, edges)?;
+        Ok(Tree { folded, visited, strength_starts, numbers, objects, parents })
+    }
+}
 
+impl Tree {
+    pub fn unfold(self, graph: &Graph) -> Result<Dominators> {
+        let Self { folded, visited, strength_starts, numbers, objects, parents } = self;
         // By number: at first the dominator, then the size, then the retained size.
         let mut sizes = Column::<u64>::zeroed(objects.len())?;
         sizes.par_iter_mut().zip(&*parents).with_min_len(CHUNK).for_each(|(slot, parent)| {

@@ -24,6 +24,14 @@ impl Bits {
         })
     }
 
+    /// The objects whose entry in a column passes `test`. It is several times faster than [`Self::from_fn`].
+    pub(crate) fn where_value<T: Copy + Sync>(values: &[T], test: impl Fn(T) -> bool + Sync) -> Result<Self> {
+        Self::from_words(values.len(), |word| {
+            let values = &values[word * 64..values.len().min(word * 64 + 64)];
+            values.iter().rev().fold(0, |bits, value| bits << 1 | u64::from(test(*value)))
+        })
+    }
+
     pub fn of(objects: usize, members: impl IntoIterator<Item = ObjectId>) -> Result<Self> {
         let mut bits = Self::new(objects)?;
         for member in members {
