@@ -48,10 +48,13 @@ pub(crate) fn index(file: &source::Stored, options: &Options, cache: &mut Writer
     // Neither search can use a second core, so they run side by side.
     options.progress.report("Following references", 0, 0);
     let search = Search::prepare(&graph, &roots.roots, referrers)?;
-    let (search, paths) =
-        rayon::join(|| search.run(&graph, &roots.roots), || Paths::search(&graph, &roots, &Cuts::default()));
-    let (search, mut paths, objects) = (search?, paths?, graph.count());
-    cache.move_out(&mut paths);
+    let find_paths = || -> Result<Paths> {
+        let mut paths = Paths::search(&graph, &roots, &Cuts::default())?;
+        cache.move_out(&mut paths);
+        Ok(paths)
+    };
+    let (search, paths) = rayon::join(|| search.run(&graph, &roots.roots), find_paths);
+    let (search, paths, objects) = (search?, paths?, graph.count());
 
     options.progress.report("Finding dominators", 0, 0);
     let ((), tree) = rayon::join(|| cache.move_out(&mut graph), || search.into_tree(objects));
