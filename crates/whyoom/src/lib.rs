@@ -20,6 +20,7 @@ use term::{RED, paint, safe};
 
 /// Runs a command line. Exits with 0 when it answered, 1 under `--fail-on`, and 2 when it could not answer.
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
+    render::fit_terminal();
     match cli::parse(arguments).and_then(cli::Cli::run) {
         Ok(code) => code,
         Err(error) if error.is::<output::ClosedPipe>() => ExitCode::SUCCESS,

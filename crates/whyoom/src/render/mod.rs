@@ -11,6 +11,7 @@ pub mod words;
 use finding::Category;
 
 pub use markdown::markdown;
+pub(crate) use screen::fit_terminal;
 pub use text::text;
 
 /// Whether a file that begins so was rendered here. A saved JSON diagnosis is evidence, and does not count.

@@ -1,11 +1,26 @@
 //! Fits text on one screen by leaving out what matters least.
 
 use std::cmp::Reverse;
+use std::sync::OnceLock;
 
 use crate::term::width;
 
-pub const COLUMNS: usize = 100;
+const WIDEST: usize = 100;
+/// A chart needs this much.
+const NARROWEST: usize = 80;
 const ROWS: usize = 40;
+
+static COLUMNS: OnceLock<usize> = OnceLock::new();
+
+/// Makes all later text as narrow as the terminal, if the output is one.
+pub fn fit_terminal() {
+    let terminal = terminal_size::terminal_size_of(std::io::stdout());
+    COLUMNS.get_or_init(|| terminal.map_or(WIDEST, |(width, _)| usize::from(width.0).clamp(NARROWEST, WIDEST)));
+}
+
+pub fn columns() -> usize {
+    COLUMNS.get().copied().unwrap_or(WIDEST)
+}
 
 /// How much a block matters. Rank 0 is never left out; higher ranks go first.
 pub type Rank = usize;
@@ -90,6 +105,6 @@ impl Screen {
 
     /// The rows that a terminal needs, which folds a line that is too long.
     fn rows(&self) -> usize {
-        self.lines().into_iter().map(|line| width(line).div_ceil(COLUMNS).max(1)).sum()
+        self.lines().into_iter().map(|line| width(line).div_ceil(columns()).max(1)).sum()
     }
 }

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use finding::{Category, Citation, Confidence, Diagnosis, Finding, Holder, Verdict, counted};
 
-use super::screen::{COLUMNS, Rank, Screen};
+use super::screen::{Rank, Screen, columns};
 use super::words;
 use crate::term::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, chart, clip, paint, safe, width, wrap};
 
@@ -74,7 +74,7 @@ impl Page {
         let label = paint(style, words::verdict(verdict) + ":");
         let is_cause = !matches!(verdict.category, Category::Healthy | Category::Undetermined);
         let doubt = confidence.filter(|_| is_cause).map(|it| format!(" ({})", it.name())).unwrap_or_default();
-        let lines = |headline: &str| wrap(&format!("{label} {}{doubt}", paint(BOLD, headline)), COLUMNS);
+        let lines = |headline: &str| wrap(&format!("{label} {}{doubt}", paint(BOLD, headline)), columns());
         let headline = safe(verdict.headline.trim());
         self.screen.paragraph();
         self.screen.add_or(ESSENTIAL, lines(&headline), lines(&clip(&headline, 160)));
@@ -90,7 +90,7 @@ impl Page {
         let lead = if index == 0 { "  " } else { "  Also: " };
         if is_titled {
             let title = words::title(finding);
-            let short = format!("{lead}{}", clip(&safe(&title), COLUMNS - lead.len()));
+            let short = format!("{lead}{}", clip(&safe(&title), columns() - lead.len()));
             self.screen.add_or(ESSENTIAL + 1, hang(lead, BOLD, &title), vec![short]);
         }
         self.holders(index, finding);
@@ -117,7 +117,7 @@ impl Page {
         }
         // A long list of holders falls back to their names, several to a line.
         if names.len() > LISTED {
-            short = wrap(&names.join(", "), COLUMNS - 4).iter().map(|line| format!("    {line}")).collect();
+            short = wrap(&names.join(", "), columns() - 4).iter().map(|line| format!("    {line}")).collect();
         }
         self.screen.add_or(DESCRIPTION + index * LATER, whole, short);
         if let Some(sentence) = words::frees(finding) {
@@ -177,7 +177,7 @@ fn same_sentence(title: &str, headline: &str) -> bool {
 /// Foreign text wrapped behind a label, with its commands picked out.
 fn hang(lead: &str, style: Style, text: &str) -> Vec<String> {
     let indent = " ".repeat(lead.len());
-    let lines = wrap(&safe(text), COLUMNS - lead.len());
+    let lines = wrap(&safe(text), columns() - lead.len());
     let line = |(at, line): (usize, &String)| {
         let spans =
             words::spans(line).map(|(is_code, s)| if is_code { format!("`{}`", paint(CYAN, s)) } else { s.into() });
@@ -199,7 +199,7 @@ fn holder_lines(number: usize, holder: &Holder, verbose: bool) -> (String, Vec<S
     let mut name = format!("{number:>5}. {}", paint(CYAN.bold(), safe(&holder.name)));
     let mut rest = hang(INDENT, DIM, &holder.description);
     if let Some(remedy) = holder.remedy.map(|remedy| format!("({})", words::remedy(remedy))) {
-        match width(&name) + 2 + remedy.len() <= COLUMNS {
+        match width(&name) + 2 + remedy.len() <= columns() {
             true => name += &format!("  {remedy}"),
             false => rest.push(format!("{INDENT}{remedy}")),
         }
@@ -217,12 +217,12 @@ fn cited(citation: &Citation, verbose: bool) -> Vec<String> {
         return vec![format!("    {}  {quote}", paint(DIM, place))];
     }
     let place = clip(&place, 60);
-    let room = COLUMNS - 6 - width(&place);
+    let room = columns() - 6 - width(&place);
     let lines = wrap(&quote, room);
     let Some((first, rest)) = lines.split_first() else { return Vec::new() };
     let mut shown = vec![format!("    {}  {}", paint(DIM, &place), clip(first, room))];
     if !rest.is_empty() {
-        shown.push(" ".repeat(COLUMNS - room) + &clip(&rest.join(" "), room));
+        shown.push(" ".repeat(columns() - room) + &clip(&rest.join(" "), room));
     }
     shown
 }

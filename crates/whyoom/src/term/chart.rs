@@ -3,14 +3,14 @@ use finding::Series;
 use super::{CYAN, DIM, clip, paint, safe};
 use crate::render::plot::Plot;
 
-const WIDTH: usize = 80;
+const WIDTH: usize = 78;
 const LABEL: usize = 9;
 const COLUMNS: usize = WIDTH - LABEL - 2;
 const POINT: &str = "●";
 const TREND: &str = "·";
 const LIMIT: &str = "╌";
 
-/// A series in 80 columns: a title, `rows` lines of plot and an axis. Empty if there is too little to draw.
+/// A series that fits 80 columns when indented: a title, `rows` lines of plot and an axis. Empty if there is too little to draw.
 pub fn chart(series: &Series, rows: usize) -> Vec<String> {
     let Some(plot) = Plot::new(series) else { return Vec::new() };
     let rows = rows.max(2);
