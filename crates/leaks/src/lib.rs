@@ -18,6 +18,7 @@ use finding::{Census, Diagnosis};
 use heap::{Heap, Result};
 pub use outline::dominator_outline;
 pub use series::{Mismatch, mismatch};
+pub use starlark::SHRINK_RULE;
 
 use crate::scene::Scene;
 use crate::series::Earlier;

@@ -11,6 +11,8 @@ mod owners;
 mod verdict;
 mod weights;
 
+pub use verdict::SHRINK_RULE;
+
 use finding::{Diagnosis, counted};
 use heap::Result;
 

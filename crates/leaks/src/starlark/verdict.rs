@@ -17,7 +17,8 @@ const NOTABLE: f64 = 0.15;
 /// Up to this much for each target, a heavy rule is merely a common one.
 const ORDINARY_TARGET: u64 = 32 << 10;
 
-const SHRINK: &str = "Pass transitive data as depsets, avoid `to_list()` and concatenation over dependencies, and \
+/// What to do about a rule that makes too much.
+pub const SHRINK_RULE: &str = "Pass transitive data as depsets, avoid `to_list()` and concatenation over dependencies, and \
     build command lines and file contents with `ctx.actions.args()`.";
 const RAISE: &str = "Raise the limit with `startup --host_jvm_args=-Xmx...` in .bazelrc. \
     `whyoom bazel sweep -- build //...` finds the smallest that passes.";
@@ -38,10 +39,10 @@ pub fn reach(server: &Server<'_>, ending: &Ending, calls: Vec<InFlight>) -> Resu
         (Some(limit), _) => {
             suspects.iter_mut().for_each(|(_, finding)| finding.confidence = Confidence::Possible);
             suspects.insert(0, (Category::Spike, server.unwound(limit, ending.last_straw.as_ref())?));
-            Some((Category::Spike, suspects[0].1.title.clone(), SHRINK))
+            Some((Category::Spike, suspects[0].1.title.clone(), SHRINK_RULE))
         }
         (_, Some((category, finding))) if finding.confidence > Confidence::Possible => {
-            Some((*category, finding.title.clone(), SHRINK))
+            Some((*category, finding.title.clone(), SHRINK_RULE))
         }
         _ if analysed >= MUCH => {
             suspects.insert(0, (Category::Undersized, server.diffuse()));

@@ -8,6 +8,3 @@ pub(super) const DUMP: &str =
 pub(super) const FLAGS: &str = "By hand: run at several heap limits, some of which pass, with the startup flags \
     `--host_jvm_args=-Xmx2g --host_jvm_args=-Xlog:gc:file=RUN/gc.log` and the build flags \
     `--profile=RUN/profile.gz --record_full_profiler_data --noslim_profile`.";
-
-pub(super) const SHRINK: &str = "Pass transitive data as depsets, avoid `to_list()` and concatenation over \
-    dependencies, and build command lines and file contents with `ctx.actions.args()`.";

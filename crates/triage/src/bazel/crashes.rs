@@ -45,7 +45,7 @@ pub(super) fn finding(file: &str, crash: &Crash) -> Finding {
 
 pub(super) fn verdict(crash: &Crash, title: &str) -> Verdict {
     let (category, ending, steps) = if is_size_limit(crash) {
-        (Category::Spike, "more heap does not help", vec![advice::SHRINK])
+        (Category::Spike, "more heap does not help", vec![leaks::SHRINK_RULE])
     } else {
         (Category::Undetermined, "the log cannot say what filled it", vec![advice::SWEEP, advice::DUMP])
     };

@@ -27,7 +27,7 @@ fn verdict(study: &Study, ran_out: bool) -> Verdict {
         _ if runs.iter().all(|run| !run.crashed) => (Category::Healthy, passed(runs), Vec::new()),
         (Some(culprit), ..) => {
             let find = format!("Find it with `grep -rn 'def {}(' --include='*.bzl'`.", identifier(&culprit.function));
-            let steps = [format!("{find} {}", advice::SHRINK), advice::DUMP.to_owned()];
+            let steps = [format!("{find} {}", leaks::SHRINK_RULE), advice::DUMP.to_owned()];
             (Category::Leak, title(culprit), steps.into_iter().chain(raise(runs, Category::Leak)).collect())
         }
         (None, None, Basis::Sound) => {
