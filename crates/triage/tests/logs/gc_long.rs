@@ -116,6 +116,16 @@ fn steady_data_near_the_limit_is_undersized() {
 }
 
 #[test]
+fn a_long_climb_that_lingers_at_the_limit_is_a_leak() {
+    let floors = (0..60).map(|second| 15 * second).chain([950; 30]).chain([805]);
+    let pause = |(at, floor): (usize, u32)| {
+        format!("[{at}.0s] GC({at}) Pause Full (Allocation Failure) {}M->{floor}M(1000M) 9.5ms\n", floor + 50)
+    };
+    let log: String = floors.enumerate().map(pause).collect();
+    assert_eq!(diagnose(&[log]).verdict.category, Leak);
+}
+
+#[test]
 fn a_batch_that_fills_the_heap_is_a_spike() {
     let batch = |during: bool| if during { 2600.0 } else { 0.0 };
     assert_category(Spike, &[72.0], |hour, wave, _| {

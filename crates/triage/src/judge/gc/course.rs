@@ -187,7 +187,10 @@ impl<'a> Heap<'a> {
             early >= 0.75 * top && self.run.samples.first().is_some_and(|first| first.used as f64 >= 0.6 * top);
         // A heap that is too small for the busy hours empties a little each night.
         let recurs = episode.iter().any(|floor| floor.time > peak.time && (floor.used as f64) < 0.85 * top);
-        if began_full || self.work_at(top) >= if recurs { 0.25 } else { 0.5 } {
+        // Shenandoah reuses regions without logging them as freed, so its allocation is undercounted.
+        let works_there = self.work_at(top) >= if recurs { 0.25 } else { 0.5 }
+            || self.run.collector == Some("Shenandoah") && recurs && self.share_before(peak) < 0.1;
+        if began_full || works_there && !self.was_stopped_by_the_limit(top, peak) {
             return self.long_full(top, peak);
         }
 
@@ -207,6 +210,13 @@ impl<'a> Heap<'a> {
                 peak,
             ),
         }
+    }
+
+    /// A long climb that ends at the very limit and stays there did not level off by itself.
+    fn was_stopped_by_the_limit(&self, top: f64, peak: &Sample) -> bool {
+        let later = || self.floors.iter().filter(|floor| floor.time > peak.time);
+        let stays = 5 * later().filter(|floor| (floor.used as f64) < 0.85 * top).count() <= later().count();
+        top >= 0.93 * self.limit && stays && self.share_before(peak) >= 0.35
     }
 
     /// A burst may be only the last straw on a floor that has long been rising.
@@ -273,5 +283,10 @@ impl<'a> Heap<'a> {
         }
         let all_allocated = self.run.samples.last().map_or(0.0, |sample| sample.allocated);
         (time / (self.run.last_time() - self.run.first_time())).min(allocated / all_allocated)
+    }
+
+    /// The share of the log's time that lies before `sample`.
+    fn share_before(&self, sample: &Sample) -> f64 {
+        (sample.time - self.run.first_time()) / (self.run.last_time() - self.run.first_time())
     }
 }

@@ -78,9 +78,8 @@ impl Judge<'_> {
         }
         let area = Some(Area::Metaspace);
         let mut finding = Finding::new("out-of-memory", title_of_failure(area), Confidence::Proven, area);
-        finding
-            .details
-            .push("The GC log does not show how it filled; plain -Xlog:gc has no metaspace sizes.".to_owned());
+        let detail = "The GC log does not show how it filled. That takes -Xlog:gc*, or on JDK 8 -XX:+PrintHeapAtGC.";
+        finding.details.push(detail.to_owned());
         let mut setup = self.setup.clone();
         setup.settings.max_metaspace = cap;
         Opinion::new(Basis::Failure, Category::Undetermined, finding, setup.after_failure(area, ""))

@@ -97,7 +97,10 @@ impl Judge<'_> {
 
     fn duration(&self, length: f64) -> String {
         let (count, noun) = self.in_units(length, 2.0);
-        counted((length / count).round() as u64, noun)
+        match (length / count).round() as u64 {
+            0 if self.has_clock() => "under a second".to_owned(),
+            units => counted(units, noun),
+        }
     }
 
     /// Per the largest unit of time that the log spans.
