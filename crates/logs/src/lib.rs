@@ -9,7 +9,7 @@ mod crash;
 mod exports;
 pub mod gc;
 mod kernel;
-mod pod_json;
+mod pod_document;
 mod scan;
 mod settings;
 mod table;
@@ -105,10 +105,10 @@ pub fn each_line(input: impl Read, mut show: impl FnMut(u64, &str)) -> io::Resul
 
 fn read_as(formats: &[Format], input: impl Read) -> io::Result<Log> {
     let mut input = text::utf8(input)?;
-    let document = pod_json::take_document(&mut input)?;
+    let document = pod_document::take_document(&mut input)?;
     let mut log = Scanner::new(formats).scan(document.chain(input))?;
     if formats.contains(&Format::Container) {
-        log.containers.extend(pod_json::containers(&document));
+        log.containers.extend(pod_document::containers(&document));
     }
     Ok(log)
 }

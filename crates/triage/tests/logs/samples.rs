@@ -59,6 +59,29 @@ pub const POD_JSON: &str = r#"{
 }
 "#;
 
+pub const POD_YAML: &str = "\
+$ kubectl get pod billing-0 -o yaml
+apiVersion: v1
+kind: Pod
+spec:
+  containers:
+  - env:
+    - name: JAVA_OPTS
+      value: -Xmx2g
+    name: billing
+    resources:
+      limits:
+        memory: 2Gi
+status:
+  containerStatuses:
+  - lastState:
+      terminated:
+        exitCode: 137
+        reason: OOMKilled
+    name: billing
+    restartCount: 3
+";
+
 pub const DOCKER_INSPECT: &str = r#"[
   {
     "Name": "/billing",
@@ -160,7 +183,8 @@ pub fn rising(at: u64) -> u64 {
 }
 
 pub fn all() -> Vec<String> {
-    let fixed = [WRAPPED_ERROR, VANISHED_DAEMON, KERNEL_KILL, POD_DESCRIPTION, POD_JSON, DOCKER_INSPECT, HS_ERR];
+    let fixed =
+        [WRAPPED_ERROR, VANISHED_DAEMON, KERNEL_KILL, POD_DESCRIPTION, POD_JSON, POD_YAML, DOCKER_INSPECT, HS_ERR];
     let series = [
         histogram(10_000, 1) + &histogram(30_000, 1),
         native_memory(1000, 20) + &native_memory(900_000, 20),

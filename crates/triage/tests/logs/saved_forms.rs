@@ -17,6 +17,7 @@ fn forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("UTF-16LE", utf16(&format!("\u{feff}{text}\u{1f600}"), u16::to_le_bytes)),
         ("UTF-16BE without a mark", utf16(text, u16::to_be_bytes)),
         ("no last line end", text.trim_end().into()),
+        ("Markdown fence", format!("```\n{text}\n```\n").into_bytes()),
         ("colours", each_line(text, |line| format!("\x1b[1;31m{line}\x1b[0m"))),
         ("GitHub", each_line(text, |line| format!("2025-03-04T11:20:00.1000000Z {line}"))),
         ("Jenkins", each_line(text, |line| format!("[2025-03-04T11:20:00.100Z] {line}"))),
@@ -38,7 +39,8 @@ fn encodings_colours_and_prefixes_change_nothing() {
 
 #[test]
 fn json_lines_and_a_long_preamble_change_nothing() {
-    for sample in samples::all().into_iter().filter(|sample| !sample.contains("\"OOMKilled\"")) {
+    let documents = [samples::POD_JSON, samples::POD_YAML, samples::DOCKER_INSPECT];
+    for sample in samples::all().into_iter().filter(|sample| !documents.contains(&sample.as_str())) {
         let docker = each_line(&sample, |line| format!(r#"{{"log":{:?},"stream":"stdout"}}"#, format!("{line}\n")));
         let one_record = format!(r#"{{"message":"it failed","stack_trace":{sample:?}}}"#).into_bytes();
         let late = ("INFO all is well\n".repeat(300) + &sample).into_bytes();

@@ -4,7 +4,7 @@ use finding::Area::{Killed, Metaspace, Native};
 use finding::Category::{OsMemory, Undetermined};
 
 use crate::samples::{DOCKER_INSPECT, HS_ERR, KERNEL_KILL, POD_DESCRIPTION, POD_JSON, VANISHED_DAEMON, WRAPPED_ERROR};
-use crate::samples::{gc_log, unified_line};
+use crate::samples::{POD_YAML, gc_log, unified_line};
 use crate::{assert_says, diagnose, verdict};
 
 #[test]
@@ -33,7 +33,7 @@ fn the_kill_of_another_program_does_not_outweigh_the_jvms_own_error() {
 
 #[test]
 fn every_form_of_a_container_gives_its_limit_and_budget() {
-    for form in [POD_DESCRIPTION, POD_JSON, &POD_JSON.replace('\n', ""), DOCKER_INSPECT] {
+    for form in [POD_DESCRIPTION, POD_JSON, &POD_JSON.replace('\n', ""), POD_YAML, DOCKER_INSPECT] {
         let diagnosis = diagnose(&[form]);
         assert_eq!(diagnosis.verdict.headline, "the container billing was OOMKilled at its limit of 2.0 GiB");
         assert_says(&diagnosis, &["-Xmx1536m"]);

@@ -128,11 +128,15 @@ impl Comparison<'_> {
         let (kind, rows) = (self.last.table.kind, self.growers(gauge));
         // Arrays and nodes always lead; the first class of the program's own says whose they are.
         let own = rows.iter().take(20).find(|row| gauge.area == Area::Heap && !is_of_the_jdk(row));
-        let more = own.or(rows.first()).map_or(String::new(), |row| format!(", with more {}", describe(kind, row)));
+        let lead = if kind == TableKind::NativeMemory { "most of all under" } else { "with more" };
+        let more = own.or(rows.first()).map_or(String::new(), |row| format!(", {lead} {}", describe(kind, row)));
         let title = format!("{} grew {}{more}", gauge.name, self.change(gauge));
         let mut finding = Finding::new("growth", title, Confidence::Likely, Some(gauge.area));
         let listed: Vec<_> = rows.iter().take(4).map(|row| describe(kind, row)).collect();
         finding.details.push(format!("Added: {}.", listed.join(", ")));
+        if gauge.area == Area::Native && rows.first().is_some_and(|row| row.name == "Other") {
+            finding.details.push("The JVM counts direct buffers and Unsafe.allocateMemory under Other.".to_owned());
+        }
         if self.tables.len() == 2 {
             finding
                 .details

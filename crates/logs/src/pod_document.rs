@@ -1,11 +1,11 @@
-//! `kubectl get pod -o json` and `docker inspect`. Unlike a log, each is one document and is parsed whole.
+//! `kubectl get pod` as JSON or YAML, and `docker inspect`. Unlike a log, each is one document and is parsed whole.
 
 use std::io::{self, Read};
 
 use serde_json::Value;
 
 use crate::container::quantity;
-use crate::text::{Quote, clipped};
+use crate::text::{Quote, clipped, pattern};
 use crate::{Container, Settings};
 
 const SNIFFED: u64 = 64 << 10;
@@ -24,7 +24,23 @@ pub(crate) fn take_document(input: &mut impl Read) -> io::Result<Vec<u8>> {
 
 fn may_be_document(text: &str) -> bool {
     let keys = ["\"apiVersion\"", "\"containerStatuses\"", "\"OOMKilled\""];
-    keys.iter().any(|key| text.contains(key))
+    keys.iter().any(|key| text.contains(key)) || may_be_yaml(text)
+}
+
+fn may_be_yaml(text: &str) -> bool {
+    text.contains("apiVersion: v1") && text.contains("kind: Pod")
+}
+
+/// The document may have been pasted with its prompt, or between Markdown fences.
+fn parse(lines: &[(u64, String)]) -> Option<Value> {
+    let opens = |line: &str| {
+        line.trim() == "[" || ["{", "[{", "apiVersion:"].iter().any(|start| line.trim_start().starts_with(start))
+    };
+    let lines = lines.iter().map(|(_, line)| line.trim_end()).skip_while(|line| !opens(line));
+    let belongs = |line: &&str| pattern!(r#"^(?:$|[-\[\]{}" \t]|\w+:)"#).is_match(line);
+    let text = lines.take_while(belongs).collect::<Vec<_>>().join("\n");
+    let json = serde_json::Deserializer::from_str(&text).into_iter::<Value>().next().and_then(Result::ok);
+    json.or_else(|| serde_yaml_ng::from_str(&text).ok())
 }
 
 pub(crate) fn containers(document: &[u8]) -> Vec<Container> {
@@ -36,14 +52,11 @@ pub(crate) fn containers(document: &[u8]) -> Vec<Container> {
     for (raw, number) in document.split(|byte| *byte == b'\n').zip(1..) {
         lines.push((number, crate::text::without_decoration(&String::from_utf8_lossy(raw))));
     }
-    let json: String = lines.iter().map(|(_, line)| line.as_str()).collect();
-    let Some(Ok(root)) = serde_json::Deserializer::from_str(&json).into_iter::<Value>().next() else {
-        return Vec::new();
-    };
+    let Some(root) = parse(&lines) else { return Vec::new() };
     let items = root.as_array().or(root["items"].as_array()).map_or(std::slice::from_ref(&root), Vec::as_slice);
     let mut containers: Vec<_> = items.iter().flat_map(|item| pod(item).chain(docker(item))).collect();
     if let Some(container) = containers.iter_mut().find(|container| container.is_oom_killed()) {
-        let states = |line: &str| line.contains("\"OOMKilled\"") && !line.trim_end().ends_with("false,");
+        let states = |line: &str| line.contains("OOMKilled") && !line.trim_end().ends_with("false,");
         let line = lines.iter().find(|(_, line)| states(line)).map_or(1, |(number, _)| *number);
         // Only the fact is quoted: a minified document is one line, with the environment in it.
         container.quotes.push(Quote { line, text: "OOMKilled".to_owned() });
