@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::graph::Graph;
 use crate::roots::Roots;
 use crate::store::{Column, Pile, stored};
-use crate::{Bits, ObjectId, Parent, Reference, Result, RootKind, Via};
+use crate::{Bits, ObjectId, Parent, Reference, Result, RootKind, Strength, Via};
 
 const AHEAD: usize = 8;
 
@@ -48,8 +48,8 @@ impl Cuts {
 
 /// A path from a root to each strongly reachable object.
 ///
-/// Paths that explain more come first: from classes, then from threads' fields, and from locals only if there is
-/// no other, the outermost frame first. Among equals the path is a shortest one.
+/// Paths that explain more come first: from classes, then from threads' fields, then out of phantom references, and
+/// from locals only if there is no other, the outermost frame first. Among equals the path is a shortest one.
 #[derive(Default)]
 pub struct Paths {
     reached: Bits,
@@ -82,6 +82,7 @@ impl Paths {
             has_cuts: !cuts.is_empty(),
             paths: Self { reached: removed.either(&removed)?, parents: Column::zeroed(graph.count())? },
             next: Pile::with_bound(graph.count())?,
+            phantoms: Some(Vec::new()),
         };
         marker.mark(roots)?;
         Ok(Self { reached: marker.paths.reached.without(&removed)?, parents: marker.paths.parents })
@@ -97,6 +98,8 @@ struct Marker<'a> {
     paths: Paths,
     /// Reached, with their edges still to follow.
     next: Pile<ObjectId>,
+    /// Phantom references whose edges wait. A cleaner links all its own, so each owner of one reaches the rest.
+    phantoms: Option<Vec<ObjectId>>,
 }
 
 impl Marker<'_> {
@@ -136,6 +139,8 @@ impl Marker<'_> {
         self.spread(from_roots(&[RootKind::SystemClass]), &mut level)?;
         self.spread(running.into_iter().map(from_thread), &mut level)?;
         self.spread(fields.into_iter().map(from_thread), &mut level)?;
+        self.next.extend(&self.phantoms.take().unwrap_or_default())?;
+        self.spread(std::iter::empty(), &mut level)?;
         self.spread(from_roots(&[RootKind::JniGlobal, RootKind::ClassValues, RootKind::Other]), &mut level)?;
         for frames in locals.chunk_by(|a, b| a.0 == b.0) {
             self.spread(frames.iter().map(|(_, edge)| from_thread(*edge)), &mut level)?;
@@ -167,6 +172,13 @@ impl Marker<'_> {
     #[inline(always)]
     fn follow(&mut self, object: ObjectId) -> Result<()> {
         let (graph, parent) = (self.graph, Parent::Object(object).pack());
+        let shape = graph.shape(object);
+        if shape.referent == Some(Strength::Phantom)
+            && let Some(phantoms) = &mut self.phantoms
+        {
+            phantoms.push(object);
+            return Ok(());
+        }
         let has_cut_edge = self.has_cuts && self.has_cut_edge.contains(object);
         let edges = if self.has_cuts && self.emptied.contains(object) { &[] } else { graph.edges(object) };
         for (position, &target) in edges.iter().enumerate() {
@@ -174,7 +186,7 @@ impl Marker<'_> {
                 self.reach(parent, target)?;
             }
         }
-        if let Some(class) = graph.shape(object).class_edge {
+        if let Some(class) = shape.class_edge {
             self.reach(parent, class)?;
         }
         Ok(())

@@ -39,13 +39,25 @@ const COLLECTION_PACKAGES: [&str; 19] = [
     "scala.collection",
 ];
 
+/// With their nested classes. They keep a collection for whoever owns them, so the owner's field is the one to fix.
+const COLLECTING_CLASSES: [&str; 6] = [
+    "java.beans.ChangeListenerMap",
+    "java.beans.PropertyChangeSupport",
+    "java.beans.VetoableChangeSupport",
+    "java.io.ObjectInputStream",
+    "java.io.ObjectOutputStream",
+    "javax.swing.event.EventListenerList",
+];
+
 const CARRIER_PACKAGES: [&str; 4] = ["java.lang.ref", "java.lang.reflect", "java.lang.invoke", "jdk.internal.reflect"];
 
-const CARRIER_CLASSES: [&str; 8] = [
+const CARRIER_CLASSES: [&str; 10] = [
     "java.lang.String",
     "java.lang.AbstractStringBuilder",
     "java.lang.Thread$FieldHolder",
     "java.io.ByteArrayOutputStream",
+    "java.io.CharArrayWriter",
+    "java.io.StringWriter",
     "java.nio.ByteBuffer",
     "java.security.AccessControlContext",
     "java.security.ProtectionDomain",
@@ -128,8 +140,10 @@ fn own_role(class: &Class, is_collection: bool, is_inside_collection: bool) -> R
         |known: &&str| package.split_once(known).is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with('.'));
     let is_collection_code = is_inside_collection
         || COLLECTION_PACKAGES.iter().any(is_in)
+        || COLLECTING_CLASSES.contains(&outer)
         || (package == "java.util" && !NOT_COLLECTIONS.contains(&crate::simple_name(outer)))
         || name.starts_with("java.lang.ThreadLocal$ThreadLocalMap")
+        || name.starts_with("jdk.internal.ref.CleanerImpl$CleanableList")
         || name.starts_with("java.lang.ClassValue$");
     match class.kind {
         ClassKind::Array(heap::ValueType::Object) => Role::Container,

@@ -40,6 +40,10 @@ const PATTERNS: &[Pattern] = &[
         "A new thread inherits its creator's context loader: stop it with the job, or start it from long-lived code.",
     ),
     anywhere(&["java.util.Timer"], "Cancel the Timer when its owner stops; cancelled tasks stay queued until purge()."),
+    anywhere(
+        &["jdk.internal.ref.CleanerImpl"],
+        "A cleaning action that reaches its own object, even through a class's static, never runs: call clean() when done, and give the action only what it must close.",
+    ),
     anywhere(&["com.sun.jmx.mbeanserver"], "Call MBeanServer.unregisterMBean when the code that registered it stops."),
     anywhere(
         &["java.util.logging.Level$KnownLevel"],
@@ -52,6 +56,14 @@ const PATTERNS: &[Pattern] = &[
     anywhere(
         &["sun.security.jca", "javax.crypto.JceSecurity"],
         "Create the security provider once, and call Security.removeProvider when its code is unloaded.",
+    ),
+    anywhere(
+        &["java.beans.PropertyChangeSupport"],
+        "Call removePropertyChangeListener when the listener's owner is done.",
+    ),
+    anywhere(
+        &["java.io.ObjectOutputStream", "java.io.ObjectInputStream"],
+        "An object stream remembers all that went through it: have the writer call reset() between messages.",
     ),
     for_loaders(&["java.beans.", "com.sun.beans."], "Call Introspector.flushCaches when the code is unloaded."),
     for_loaders(
@@ -139,10 +151,13 @@ mod tests {
             ("java.io.DeleteOnExitHook.files", "java.lang.String", "delete the file"),
             ("java.lang.Thread.contextClassLoader", "app.Loader", "inherits"),
             ("thread refresh", "java.util.TimerThread", "Cancel the Timer"),
+            ("jdk.internal.ref.CleanerImpl.activeList", "app.Closer", "clean()"),
             ("com.sun.jmx.mbeanserver.Repository.domainTb", "app.Stats", "unregisterMBean"),
             ("java.util.logging.Level$KnownLevel.nameToLevels", "app.Audit", "standard level"),
             ("java.util.logging.Logger$ConfigurationData.handlers", "app.Handler", "removeHandler"),
             ("sun.security.jca.ProviderList.configs", "app.Provider", "removeProvider"),
+            ("app.Model.changes", "java.beans.PropertyChangeSupport", "removePropertyChangeListener"),
+            ("app.Link.out", "java.io.ObjectOutputStream", "reset()"),
             ("java.beans.ThreadGroupContext.beanInfoCache", "app.Info", "flushCaches"),
             ("java.io.ObjectStreamClass$Caches.localDescs", "app.Dto", "Serialization"),
             ("app.Listeners.all", "WorkflowScript", "Pipeline"),

@@ -206,3 +206,20 @@ fn dumps_of_other_programs_and_repeats_are_recognised() {
     assert_eq!(mismatch(&of("shop.Shop", 1), &of("bank.Bank", 2)), Some(Mismatch::OtherProgram));
     assert_eq!(mismatch(&of("shop.Shop", 1), &of("shop.Shop", 2)), None);
 }
+
+#[test]
+fn one_stalled_owner_among_many_is_named_by_its_field() {
+    let with_backlogs = |backlog: fn(usize) -> usize| {
+        alone(|dump| {
+            let mut connection = |at| {
+                let orders = orders(dump, backlog(at));
+                let outbox = dump.list(&orders);
+                dump.instance("shop.Connection", &[("outbox", outbox.into())])
+            };
+            let connections: Vec<Address> = (0..50).map(&mut connection).collect();
+            keep(dump, "connections", &connections);
+        })
+    };
+    assert_eq!(holders(&with_backlogs(|at| if at == 7 { 200 } else { 0 })), ["shop.Connection.outbox"]);
+    assert_eq!(holders(&with_backlogs(|_| 4)), ["shop.Shop.connections"]);
+}

@@ -72,6 +72,7 @@ scenarios! {
     future_callbacks: "heap", ["Leaks.shutdown"], "bytes" in ITEMS;
     string_builder: "heap", ["Leaks.transcript"], "bytes" in ITEMS;
     delete_on_exit: "heap", ["java.io.DeleteOnExitHook.files"], "bytes" in ITEMS;
+    object_stream: "heap", ["Leaks.wire"], "bytes" in ITEMS;
     local_server: "heap", ["Leaks$Server.sessions"], "bytes" in ITEMS;
     shared_cache_class: "heap", ["Leaks.prices"], "bytes" in ITEMS;
     cleaner: "heap", ["thread Cleaner-0"], "bytes" in ITEMS;
@@ -79,6 +80,7 @@ scenarios! {
     handler_chain: "metaspace", ["java.lang.Thread.defaultUncaughtExceptionHandler"], "loaders" in 30..=30;
     backtrace: "metaspace", ["Leaks.failures"], "loaders" in 30..=30;
     three_holders: "metaspace", ["Leaks.listeners", "Leaks.scripts", "Leaks.steps"], "loaders" in 30..=30;
+    plugin_timer: "metaspace", ["thread plugin-clock-*"], "loaders" in 30..=30;
     child_loader: "metaspace", ["Leaks.children"], "loaders" in 30..=30;
     executors: "threads", ["thread pool-*-thread-*"], "threads" in 150..=150;
     slices: "direct", ["Leaks.headers"], "native_bytes" in 30 << 20..=30 << 20;

@@ -1,5 +1,6 @@
 //! From a set of suspects to the references that hold it.
 
+mod bookkeeping;
 mod frees;
 mod links;
 mod path;

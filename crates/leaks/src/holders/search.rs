@@ -7,7 +7,7 @@ use java::{Role, is_jdk_class};
 use rustc_hash::FxHashSet;
 
 use super::remedy::{self, role};
-use super::{LinkKind, Pick, Routes, path};
+use super::{LinkKind, Pick, Routes, bookkeeping, path};
 use crate::scene::Scene;
 
 const MOST_ROUNDS: usize = 6;
@@ -50,7 +50,7 @@ struct Search<'a> {
     set: &'a SuspectSet<'a>,
     total: u64,
     fixes: Vec<Fix>,
-    /// Locals that hold what a field holds too. They go away by themselves.
+    /// Locals and the JDK's bookkeeping, where they hold what a holder does. They go away by themselves.
     passing: Cuts,
     /// Threads' fields that were cleared: a path that still takes such an edge takes a local.
     cleared: FxHashSet<(ObjectId, ObjectId)>,
@@ -138,6 +138,13 @@ impl Search<'_> {
         let left = self.set.members.both(paths.reached())?;
         let routes = Routes::new(heap, links, paths, &left, |member| self.weight(member), turn)?;
         let Some(mut holder) = routes.main_holder() else { return Ok(()) };
+        if !self.fixes.is_empty()
+            && let Some(member) = self.member_below(&routes, &routes.pick(holder))
+            && bookkeeping::holds(heap, paths, member)
+        {
+            self.passing.add(&bookkeeping::cuts(heap));
+            return Ok(());
+        }
         // One member alone does not show where the set would fan out, but a container on its path does.
         if routes.get(holder).members == 1 {
             let is_container = |id: &u32| {
@@ -212,13 +219,16 @@ impl Search<'_> {
             let held = *entered.iter().max_by_key(|held| self.scene.heap.retained(**held))?;
             return Some([held, path::typical_element(self.scene, paths, held)]);
         }
+        let end = self.member_below(routes, pick)?;
+        Some([paths.upward(end).find(|above| entered.binary_search(above).is_ok())?, end])
+    }
+
+    fn member_below(&self, routes: &Routes<'_>, pick: &Pick) -> Option<ObjectId> {
         let is_below = routes.below(pick, &[]);
-        let end = self
-            .set
+        self.set
             .members
             .iter()
-            .find(|member| routes.contexts.context_of(*member).is_some_and(|id| is_below[id as usize]))?;
-        Some([paths.upward(end).find(|above| entered.binary_search(above).is_ok())?, end])
+            .find(|member| routes.contexts.context_of(*member).is_some_and(|id| is_below[id as usize]))
     }
 
     /// Drops the holders that prove needless, and names the thread where it holds the set in several ways.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use finding::{Area, Bytes, Count, HolderCount};
-use heap::{ContextId, Result, Tally, Turn};
+use heap::{ContextId, Heap, Result, Tally, Turn};
 use java::{Role, is_jdk_class, simple_name};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -24,7 +24,11 @@ const LEAST_BYTES: u64 = 512 << 10;
 /// At an `OutOfMemoryError`, a piece of work that holds this share of the heap is the cause.
 const SPIKE_SHARE: f64 = 0.25;
 
+const MOST_LOPSIDED_OWNERS: u64 = 100_000;
+const HEAVY_OWNERS: usize = 16;
+
 pub struct Contents<'a> {
+    heap: &'a Heap,
     routes: Routes<'a>,
     by_name: FxHashMap<&'a str, HolderCount>,
 }
@@ -52,7 +56,7 @@ impl<'a> Contents<'a> {
             count.objects += context.members;
             count.bytes += context.weight;
         }
-        Ok(Self { routes, by_name })
+        Ok(Self { heap, routes, by_name })
     }
 
     pub fn counts(&self) -> Vec<HolderCount> {
@@ -131,8 +135,21 @@ impl<'a> Contents<'a> {
                 let has_steady_owners = now.owners <= before.owners + before.owners / 10;
                 (has_steady_owners && (is_few || now.bytes > before.bytes)) || (is_few && routes.get(id).entries == 1)
             }
-            _ => routes.is_narrow(id),
+            _ => routes.is_narrow(id) || earlier.is_none() && self.is_lopsided(id),
         }
+    }
+
+    /// Whether a few of a field's many owners hold nearly all, as the outbox of one stalled connection does.
+    fn is_lopsided(&self, id: ContextId) -> bool {
+        let (routes, context) = (&self.routes, self.routes.get(id));
+        let is_worth_a_pass = routes.link(id).kind == LinkKind::Field
+            && routes.link(context.parent).kind != LinkKind::ThreadLocal
+            && context.entries <= MOST_LOPSIDED_OWNERS
+            && context.weight >= routes.get(context.parent).weight / 2;
+        let Some(Ok(entered)) = is_worth_a_pass.then(|| routes.entered(&routes.pick(id))) else { return false };
+        let mut sizes: Vec<u64> = entered.iter().map(|held| self.heap.retained(*held)).collect();
+        sizes.sort_unstable_by_key(|size| Reverse(*size));
+        sizes.iter().take((sizes.len() / 5).min(HEAVY_OWNERS)).sum::<u64>() >= context.weight / 10 * 9
     }
 
     fn lead(&self, case: Case<'_>, candidate: &Candidate) -> Result<Lead> {

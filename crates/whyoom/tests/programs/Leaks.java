@@ -2,6 +2,8 @@ import com.sun.management.HotSpotDiagnosticMXBean;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.ObjectOutputStream;
+import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Cleaner;
 import java.lang.ref.SoftReference;
@@ -59,6 +61,17 @@ public class Leaks {
         @Override public Throwable call() { return new IllegalStateException(); }
     }
 
+    public static class PluginClock extends TimerTask {
+        static final Timer timer = new Timer("plugin-clock-" + System.nanoTime(), true);
+
+        @Override public void run() { timer.schedule(this, 1_000_000); }
+
+        @Override public boolean cancel() {
+            timer.cancel();
+            return true;
+        }
+    }
+
     static final class PluginLoader extends ClassLoader {
         PluginLoader() { super(Leaks.class.getClassLoader()); }
 
@@ -89,6 +102,9 @@ public class Leaks {
     static final List<ClassLoader> children = new ArrayList<>();
     static final List<ByteBuffer> headers = new ArrayList<>();
     static final Cleaner cleaner = Cleaner.create();
+    /** Innocent, but it reaches every other Timer's tasks through the list of the JDK's cleaner. */
+    static final Timer clock = new Timer("clock", true);
+    static ObjectOutputStream wire;
 
     public static void main(String[] args) throws Exception {
         leaks = args[1].equals("leak");
@@ -106,7 +122,7 @@ public class Leaks {
         Runtime.getRuntime().halt(server.sessions.size() < 0 ? 1 : 0);
     }
 
-    static void often(String scenario, Server server, int n) {
+    static void often(String scenario, Server server, int n) throws IOException {
         int key = leaks ? n : n % PER_ROUND;
         Item item = new Item();
         switch (scenario) {
@@ -126,6 +142,11 @@ public class Leaks {
             case "future-callbacks" -> (leaks ? shutdown : new CompletableFuture<>()).thenRun(item::hashCode);
             case "string-builder" -> transcript.delete(0, leaks ? 0 : transcript.length()).append("x".repeat(2000));
             case "delete-on-exit" -> new File("x".repeat(2000) + key).deleteOnExit();
+            case "object-stream" -> {
+                if (wire == null) wire = new ObjectOutputStream(OutputStream.nullOutputStream());
+                wire.writeObject(item.payload);
+                if (!leaks) wire.reset();
+            }
             case "local-server" -> server.sessions.put(key, item);
             case "shared-cache-class" -> prices.entries.put(key, item);
             case "cleaner" -> cleaner.register(new Object(), () -> {
@@ -158,6 +179,11 @@ public class Leaks {
                 steps.put(new Object(), script);
                 scripts.add(script.getClass());
             }
+            case "plugin-timer" -> {
+                TimerTask clock = (TimerTask) plugin("Leaks$PluginClock");
+                clock.run();
+                if (!leaks) clock.cancel();
+            }
             case "child-loader" -> {
                 ClassLoader parent = plugin().getClass().getClassLoader();
                 children.add(new ClassLoader(leaks ? parent : null) { });
@@ -181,7 +207,11 @@ public class Leaks {
     }
 
     static Object plugin() throws Exception {
-        return new PluginLoader().loadClass("Leaks$Plugin").getConstructor().newInstance();
+        return plugin("Leaks$Plugin");
+    }
+
+    static Object plugin(String name) throws Exception {
+        return new PluginLoader().loadClass(name).getConstructor().newInstance();
     }
 
     static void dump(String path) throws Exception {
