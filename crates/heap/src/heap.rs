@@ -8,7 +8,7 @@ use crate::cache::{Key, Writer};
 use crate::graph::Graph;
 use crate::index::Index;
 use crate::parallel::{CHUNK, each_chunk};
-use crate::store::Stored;
+use crate::store::{Stored, prefetch};
 use crate::totals::merge_dominators;
 use crate::{
     Bits, Class, ClassId, Classes, Cuts, Family, Layout, ObjectId, Options, Parent, Paths, Reader, Reference, Result,
@@ -154,6 +154,14 @@ impl Heap {
     #[inline]
     pub fn targets(&self, object: ObjectId) -> &[ObjectId] {
         self.index.graph.edges(object)
+    }
+
+    /// For a search that will visit `near` soon and `far` later: has the processor fetch what it needs of them.
+    #[inline]
+    pub fn prefetch(&self, near: ObjectId, far: ObjectId) {
+        self.index.graph.prefetch_object(far);
+        self.index.graph.prefetch_edges(near);
+        prefetch(&self.index.graph.details, near.index());
     }
 
     /// An object's strong references, without fields that point to the object itself.

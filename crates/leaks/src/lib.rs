@@ -33,11 +33,12 @@ pub fn census(heap: &Heap) -> Result<Census> {
 /// Diagnoses a dump. `earlier` sees its census and gives the dumps to compare it with, oldest first.
 pub fn diagnose(heap: &Heap, earlier: impl FnOnce(&Census) -> Vec<Census>) -> Result<Diagnosis> {
     let scene = Scene::new(heap)?;
-    let suspects = Suspects::gather(&scene)?;
+    let (analysis, suspects) = rayon::join(|| starlark::Analysis::find(&scene), || Suspects::gather(&scene));
+    let suspects = suspects?;
     let census = census::take(&scene, &suspects)?;
     let earlier = earlier(&census);
     let earlier = Earlier::new(&earlier, &census);
-    let mut diagnosis = starlark::diagnose(&scene, || {
+    let mut diagnosis = starlark::diagnose(&scene, analysis?, || {
         let failure = failure::find(&scene)?;
         let inquiry = suspects.inquire(&scene, earlier.as_ref(), failure.as_ref())?;
         Ok(verdict::reach(inquiry, &census, earlier.as_ref(), failure.as_ref()))

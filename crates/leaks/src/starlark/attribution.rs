@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use heap::{Bits, Cuts, Heap, ObjectId, Via};
+use heap::{Bits, Column, Cuts, Heap, ObjectId, Via};
 
 use super::layout;
 use super::owners::Owner;
@@ -17,12 +17,26 @@ pub struct Share {
     pub bytes: u64,
     /// Its largest object.
     pub example: ObjectId,
+    example_bytes: u64,
+}
+
+impl Share {
+    fn new(owner: usize, part: Option<ObjectId>, example: ObjectId) -> Self {
+        Self { owner, part, bytes: 0, example, example_bytes: 0 }
+    }
+
+    fn add(&mut self, object: ObjectId, bytes: u64) {
+        self.bytes += bytes;
+        if bytes > self.example_bytes {
+            (self.example, self.example_bytes) = (object, bytes);
+        }
+    }
 }
 
 pub struct Attribution {
     pub shares: Vec<Share>,
-    /// What owners do not get: what Bazel reaches without them, such as packages and loaded files.
-    common: Bits,
+    /// By object: one more than its owner's implementation, or zero.
+    makers: Column<u32>,
 }
 
 impl Attribution {
@@ -34,53 +48,45 @@ impl Attribution {
             let locals = heap.references(thread.object).filter(|reference| matches!(reference.via, Via::Local { .. }));
             locals.for_each(|local| cuts.clear(thread.object, local));
         }
-        let common = heap.paths_without(&cuts)?.reached().filter(|_| true)?;
-        Ok(Self { shares: spread(heap, owners, &common, |_, _| {})?, common })
+        // Owners do not get what Bazel reaches without them, such as packages and loaded files.
+        let common = heap.paths_without(&cuts)?;
+        let mut attribution = Self { shares: Vec::new(), makers: Column::zeroed(heap.count())? };
+        let seen = common.reached().either(common.reached())?;
+        drop(common);
+        attribution.spread(heap, owners, seen);
+        Ok(attribution)
     }
 
-    /// The objects that were given to the owners that pass `test`.
-    pub fn objects_of(&self, heap: &Heap, owners: &[Owner], test: impl Fn(&Owner) -> bool) -> heap::Result<Bits> {
-        let mut objects = Bits::new(heap.count())?;
-        spread(heap, owners, &self.common, |owner, object| {
-            if test(&owners[owner]) {
-                objects.insert(object);
+    /// The objects that were given to the owners with that implementation.
+    pub fn objects_of(&self, implementation: usize) -> heap::Result<Bits> {
+        Bits::from_fn(self.makers.len(), |object| self.makers[object.index()] as usize == implementation + 1)
+    }
+
+    /// Searches breadth first from all owners at once.
+    fn spread(&mut self, heap: &Heap, owners: &[Owner], mut seen: Bits) {
+        const AHEAD: usize = 8;
+        let classes = heap.classes();
+        let is_part = |(id, _)| classes.extends(id, layout::INFO) || classes.extends(id, layout::ACTION);
+        let is_part: Vec<bool> = classes.iter().map(is_part).collect();
+        let mut queue = VecDeque::new();
+        for (number, owner) in owners.iter().enumerate() {
+            queue.extend(owner.objects().filter(|object| seen.insert(*object)).map(|object| (object, number)));
+            self.shares.push(Share::new(number, None, owner.value));
+        }
+        while let Some((object, mut number)) = queue.pop_front() {
+            if let Some(((near, _), (far, _))) = queue.get(AHEAD).zip(queue.get(2 * AHEAD)) {
+                heap.prefetch(*near, *far);
             }
-        })?;
-        Ok(objects)
-    }
-}
-
-/// Searches breadth first from all owners at once.
-fn spread(
-    heap: &Heap,
-    owners: &[Owner],
-    common: &Bits,
-    mut visit: impl FnMut(usize, ObjectId),
-) -> heap::Result<Vec<Share>> {
-    let classes = heap.classes();
-    let is_part = |(id, _)| classes.extends(id, layout::INFO) || classes.extends(id, layout::ACTION);
-    let is_part: Vec<bool> = classes.iter().map(is_part).collect();
-    let mut seen = Bits::new(heap.count())?;
-    let mut shares = Vec::new();
-    let mut queue = VecDeque::new();
-    for (number, owner) in owners.iter().enumerate() {
-        queue.extend(owner.objects().filter(|object| seen.insert(*object)).map(|object| (object, number)));
-        shares.push(Share { owner: number, part: None, bytes: 0, example: owner.value });
-    }
-    while let Some((object, mut number)) = queue.pop_front() {
-        let owner = shares[number].owner;
-        if shares[number].part.is_none() && is_part[heap.class_id(object).index()] {
-            number = shares.len();
-            shares.push(Share { owner, part: Some(object), bytes: 0, example: object });
+            let owner = self.shares[number].owner;
+            if self.shares[number].part.is_none() && is_part[heap.class_id(object).index()] {
+                number = self.shares.len();
+                self.shares.push(Share::new(owner, Some(object), object));
+            }
+            self.shares[number].add(object, heap.shallow(object));
+            self.makers[object.index()] = owners[owner].implementation as u32 + 1;
+            for &next in heap.targets(object).iter().filter(|next| seen.insert(**next)) {
+                queue.push_back((next, number));
+            }
         }
-        let (share, size) = (&mut shares[number], heap.shallow(object));
-        share.bytes += size;
-        if size > heap.shallow(share.example) {
-            share.example = object;
-        }
-        visit(owner, object);
-        let unclaimed = heap.targets(object).iter().filter(|next| !common.contains(**next) && seen.insert(**next));
-        queue.extend(unclaimed.map(|next| (*next, number)));
     }
-    Ok(shares)
 }

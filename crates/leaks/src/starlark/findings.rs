@@ -6,7 +6,7 @@ use heap::{Cuts, ObjectId, Result, Strength};
 use super::attribution::Attribution;
 use super::in_flight::InFlight;
 use super::layout::Function;
-use super::owners::{Owner, Owners};
+use super::owners::Owners;
 use super::weights::{self, Weight};
 use crate::holders;
 use crate::scene::Scene;
@@ -117,12 +117,10 @@ impl<'a> Server<'a> {
     /// Had the function not made its data, no dependent would hold it either. What a cut object dominates goes too.
     fn cuts(&self, weight: Weight) -> Result<Cuts> {
         let heap = self.scene.heap;
-        let is_its = |owner: &Owner| owner.implementation == weight.implementation;
-        let own = self.attribution.objects_of(heap, &self.owners.all, is_its)?;
-        let is_outermost =
-            |object: &ObjectId| heap.dominator(*object).object().is_none_or(|above| !own.contains(above));
+        let own = self.attribution.objects_of(weight.implementation)?;
+        let is_outermost = |object: ObjectId| heap.dominator(object).object().is_none_or(|above| !own.contains(above));
         let mut cuts = Cuts::default();
-        own.iter().filter(is_outermost).for_each(|object| cuts.remove(object));
+        own.filter(is_outermost)?.iter().for_each(|object| cuts.remove(object));
         Ok(cuts)
     }
 

@@ -2,6 +2,7 @@
 
 use heap::{Heap, ObjectId};
 use java::Java;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::layout::{self, Function, alive, probe, text};
@@ -13,6 +14,7 @@ pub struct Owner {
     pub value: ObjectId,
     /// The configured target inside the value, which its dependents refer to directly.
     pub target: Option<ObjectId>,
+    pub label: Option<ObjectId>,
     /// Its place in [`Owners::implementations`].
     pub implementation: usize,
 }
@@ -22,9 +24,12 @@ impl Owner {
         [self.value].into_iter().chain(self.target)
     }
 
-    pub fn label(&self, heap: &Heap) -> Option<ObjectId> {
-        let chains = ["configuredTarget.actionLookupKey.label", "configuredTarget.label"];
-        probe(heap, self.value, &chains).or_else(|| probe(heap, self.value, &["key.baseConfiguredTargetKey.label"]))
+    fn of(heap: &Heap, value: ObjectId) -> Self {
+        let labels =
+            ["configuredTarget.actionLookupKey.label", "configuredTarget.label", "key.baseConfiguredTargetKey.label"];
+        // Bazel clears this field when it discards the analysis cache; the actions stay.
+        let target = heap.follow(value, "configuredTarget");
+        Self { value, target, label: probe(heap, value, &labels), implementation: 0 }
     }
 }
 
@@ -61,17 +66,15 @@ impl Owners {
         // Two files may define rules of one name. Labels are interned, so a target's label leads to its own.
         let declared = |rule| Some((heap.follow(rule, "label")?, heap.follow(rule, "ruleClass")?));
         let by_label: FxHashMap<ObjectId, ObjectId> =
-            alive(heap, layout::RULE).into_iter().filter_map(declared).collect();
+            alive(heap, layout::RULE).into_par_iter().filter_map(declared).collect();
         let mut known: FxHashMap<ObjectId, usize> = FxHashMap::default();
-        for value in alive(heap, layout::TARGET_VALUE) {
-            // Bazel clears this field when it discards the analysis cache; the actions stay.
-            let mut owner = Owner { value, target: heap.follow(value, "configuredTarget"), implementation: 0 };
+        let values = alive(heap, layout::TARGET_VALUE).into_par_iter();
+        for mut owner in values.map(|value| Owner::of(heap, value)).collect::<Vec<_>>() {
             let mut named = || match by_name.get(&text(java, owner.target?, &RULE_NAME)?)?.as_slice() {
                 [only] => Some(*only),
                 _ => None,
             };
-            let Some(class) = owner.label(heap).and_then(|label| by_label.get(&label).copied()).or_else(&mut named)
-            else {
+            let Some(class) = owner.label.and_then(|label| by_label.get(&label).copied()).or_else(&mut named) else {
                 self.unread += 1;
                 continue;
             };
@@ -106,7 +109,7 @@ impl Owners {
                 let name = name.as_deref().unwrap_or(java::simple_name(&heap.class(class).name));
                 self.register(java, function, format!("aspect {name}"))
             });
-            self.all.push(Owner { value, target: None, implementation });
+            self.all.push(Owner { target: None, implementation, ..Owner::of(heap, value) });
         }
     }
 

@@ -23,6 +23,9 @@ pub const SHRINK_RULE: &str = "Pass transitive data as depsets, avoid `to_list()
 const RAISE: &str = "Raise the limit with `startup --host_jvm_args=-Xmx...` in .bazelrc. \
     `whyoom bazel sweep -- build //...` finds the smallest that passes.";
 
+const MEASURE: &str =
+    "Nothing shows that it ran out. `whyoom bazel sweep -- build //...` finds the heap that it needs.";
+
 pub struct Conclusion {
     /// `None` when the ordinary diagnosis should decide.
     pub verdict: Option<Verdict>,
@@ -46,9 +49,12 @@ pub fn reach(server: &Server<'_>, ending: &Ending, calls: Vec<InFlight>) -> Resu
         }
         _ if analysed >= MUCH => {
             suspects.insert(0, (Category::Undersized, server.diffuse()));
-            let lead =
-                if ending.ran_out { "Bazel's heap is too small for this build" } else { "this is a Bazel server" };
-            Some((Category::Undersized, format!("{lead}: no Starlark function stands out"), RAISE))
+            let (lead, step) = if ending.ran_out {
+                ("Bazel's heap is too small for this build", RAISE)
+            } else {
+                ("this is a Bazel server", MEASURE)
+            };
+            Some((Category::Undersized, format!("{lead}: no Starlark function stands out"), step))
         }
         _ => {
             let sentence = format!("Bazel's analysed targets hold only {:.0}% of the heap.", 100.0 * analysed);

@@ -46,7 +46,7 @@ pub fn break_down(java: &mut Java<'_>, owners: &Owners, shares: &[Share], implem
     own.sort_by_key(|share| Reverse(share.bytes));
     let parts = own.iter().take(NAMED_SHARES).filter_map(|share| Some((layout::part(java, share.part?), share.bytes)));
     let parts = summed(parts);
-    let labelled = own.iter().filter_map(|share| Some((owners.all[share.owner].label(java.heap)?, share.bytes)));
+    let labelled = own.iter().filter_map(|share| Some((owners.all[share.owner].label?, share.bytes)));
     let heaviest = summed(labelled).into_iter().take(3);
     Breakdown {
         parts,
