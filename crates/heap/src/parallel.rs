@@ -18,6 +18,7 @@ pub fn each_task<S: Send>(count: usize, new: impl Fn() -> S + Sync, work: impl F
             if task >= count {
                 return state;
             }
+            crate::memory::keep_to_limit();
             work(&mut state, task);
         }
     };
@@ -30,5 +31,7 @@ pub fn each_chunk<S: Send>(
     new: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, Range<usize>) + Sync,
 ) -> Vec<S> {
-    each_task(length.div_ceil(CHUNK), new, |state, task| work(state, task * CHUNK..length.min((task + 1) * CHUNK)))
+    // Each scattered read maps many pages of a file, and the limit is checked between tasks.
+    let chunk = if crate::memory::is_limited() { CHUNK / 16 } else { CHUNK };
+    each_task(length.div_ceil(chunk), new, |state, task| work(state, task * chunk..length.min((task + 1) * chunk)))
 }

@@ -22,11 +22,11 @@ impl Draft<'_> {
     pub(super) fn assemble(&mut self, cache: &mut Writer) -> Result<(Graph, Anchors)> {
         let mut graph = Graph {
             extras: self.hidden_edges(),
-            shape_ids: Column::zeroed(self.addresses.count)?,
-            details: Column::zeroed(self.addresses.count)?,
+            shape_ids: Column::streamed(self.addresses.count)?,
+            details: Column::streamed(self.addresses.count)?,
             ..Graph::default()
         };
-        let mut degrees = Column::<u32>::zeroed(self.addresses.count + 1)?;
+        let mut degrees = Column::<u32>::streamed(self.addresses.count + 1)?;
         let (mut staged, gathered) = self.link(&mut graph, &mut degrees)?;
         staged.runs.par_sort_unstable_by_key(|run| run.first);
         let anchors = anchors_of(&staged.runs)?;
@@ -190,7 +190,7 @@ fn sorted_column<'a, T: bytemuck::Pod + Ord + Send>(parts: impl Iterator<Item = 
 
 fn put_in_order(graph: &Graph, staged: &Staged, unrecorded: &[ObjectId]) -> Result<Column<ObjectId>> {
     const RUNS_PER_TASK: usize = 4096;
-    let mut edges = Column::<ObjectId>::zeroed(graph.starts.start(graph.count()))?;
+    let mut edges = Column::<ObjectId>::streamed(graph.starts.start(graph.count()))?;
     let mut tasks = Vec::new();
     let mut rest = &mut *edges;
     for runs in staged.runs.chunks(RUNS_PER_TASK).rev() {

@@ -19,6 +19,8 @@ use crate::{
     Bits, ClassKind, Classes, Cuts, Error, Layout, MAX_OBJECTS, Model, Options, Paths, Result, Root, RootKind, Totals,
 };
 
+const PEAK_BYTES_PER_OBJECT: u64 = 40;
+
 /// An index between the passes.
 struct Draft<'a> {
     file: &'a source::Stored,
@@ -87,6 +89,7 @@ impl<'a> Draft<'a> {
         if found.objects > MAX_OBJECTS {
             return Err(Error::TooManyObjects);
         }
+        crate::memory::expect(found.objects * PEAK_BYTES_PER_OBJECT);
         let mut classes = Classes::new(&outline, &mut found.classes)?;
         let layout = Layout::new(options.model, outline.header.id_size, &found.hints, &classes);
         if options.model == Model::Mat {

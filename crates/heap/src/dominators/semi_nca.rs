@@ -31,7 +31,7 @@ pub(super) fn dominate(parents: &mut [u32], refers_to_parent: &Bits, edges: Colu
 }
 
 fn semidominators(parents: &[u32], refers_to_parent: &Bits, edges: &[Edge]) -> Result<Column<u32>> {
-    let mut semidominators = Column::<u32>::zeroed(parents.len())?;
+    let mut semidominators = Column::<u32>::streamed(parents.len())?;
     let mut links = Column::<Link>::zeroed(parents.len())?;
     let (links, results) = (&mut *links, &mut *semidominators);
     let mut left = edges.len();

@@ -27,7 +27,7 @@ pub(crate) struct Tree {
 impl Search {
     pub fn into_tree(self, object_count: usize) -> Result<Tree> {
         let Self { folded, visited, objects, mut parents, refers_to_parent, further_edges, strength_starts, .. } = self;
-        let mut numbers = Column::<u32>::zeroed(object_count)?;
+        let mut numbers = Column::<u32>::streamed(object_count)?;
         let shared = numbers.shared();
         objects
             .par_iter()
@@ -54,10 +54,10 @@ impl Tree {
 
         // Each number is needed until the retained size takes its place.
         let mut result = Dominators {
-            parents: Column::zeroed(graph.count())?,
+            parents: Column::streamed(graph.count())?,
             retained: numbers,
             large: Column::default(),
-            strengths: Column::zeroed(graph.count())?,
+            strengths: Column::streamed(graph.count())?,
         };
         let writer = Writer {
             graph,

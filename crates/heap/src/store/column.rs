@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
 
-use super::Region;
+use super::region::{Region, Writes};
 use crate::{Error, Result};
 
 /// An array of plain values, in memory or in a file as the budget allows.
@@ -53,19 +53,27 @@ impl<T> Default for Column<T> {
 
 impl<T: Pod> Column<T> {
     pub fn zeroed(length: usize) -> Result<Self> {
-        let mut column = Self::reserve(length)?;
-        column.commit(0, length)?;
-        Ok(column)
+        Self::reserve(length, Writes::Scattered)?.committed()
     }
 
-    /// Room for `length` zeros, of which only those that are [committed](Self::commit) may be written.
-    pub fn reserve(length: usize) -> Result<Self> {
-        let region = Region::reserve(length.saturating_mul(size_of::<T>())).map_err(Error::NoRoom)?;
+    /// Like [`Self::zeroed`], for a column that is written about in order, and so does well in a file.
+    pub(crate) fn streamed(length: usize) -> Result<Self> {
+        Self::reserve(length, Writes::InOrder)?.committed()
+    }
+
+    fn committed(mut self) -> Result<Self> {
+        self.commit(0, self.len())?;
+        Ok(self)
+    }
+
+    /// Room for `length` zeros, of which only those that are committed may be written.
+    pub(super) fn reserve(length: usize, writes: Writes) -> Result<Self> {
+        let region = Region::reserve(length.saturating_mul(size_of::<T>()), writes).map_err(Error::NoRoom)?;
         Ok(Self { region, values: PhantomData })
     }
 
     /// Makes `length` values writable. If the disk is full, the `used` ones move to memory.
-    pub fn commit(&mut self, used: usize, length: usize) -> Result<()> {
+    pub(super) fn commit(&mut self, used: usize, length: usize) -> Result<()> {
         if let Err(error) = self.region.commit(length * size_of::<T>()) {
             let mut moved = Region::unbudgeted(self.region.bytes().len()).map_err(|_| Error::NoRoom(error))?;
             let used = used * size_of::<T>();

@@ -1,28 +1,50 @@
 //! The process's memory budget. Columns that would pass it go to temporary files.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Once, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use super::region;
 
 static LIMIT: OnceLock<u64> = OnceLock::new();
+static AVAILABLE: LazyLock<u64> = LazyLock::new(available_bytes);
+static IS_TIGHT: AtomicBool = AtomicBool::new(false);
 static IN_USE: AtomicU64 = AtomicU64::new(0);
 
 /// Keeps the process under `bytes`. Only the first call counts; without one the machine sets the limit.
 pub fn limit(bytes: u64) {
-    static WATCHER: Once = Once::new();
     if LIMIT.set(bytes).is_ok() && resident_bytes().is_some() {
         // Without the thread the pages of files stay resident, but the kernel can still take them back.
-        WATCHER.call_once(|| drop(std::thread::Builder::new().spawn(move || trim_file_pages(bytes))));
+        drop(std::thread::Builder::new().spawn(|| {
+            loop {
+                keep_to_limit();
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        }));
     }
+}
+
+pub(crate) fn is_limited() -> bool {
+    LIMIT.get().is_some()
+}
+
+/// Says what indexing will need at most, so that a small budget is kept for the columns that suffer most in a file.
+pub(crate) fn expect(bytes: u64) {
+    IS_TIGHT.store(bytes > allowance(), Ordering::Relaxed);
+}
+
+pub(super) fn is_tight() -> bool {
+    IS_TIGHT.load(Ordering::Relaxed)
+}
+
+/// The other half is for class tables, buffers and the pages of columns in files.
+fn allowance() -> u64 {
+    LIMIT.get().unwrap_or_else(|| &AVAILABLE) / 2
 }
 
 /// Books `bytes` of anonymous memory, if the budget has them.
 pub(super) fn claim(bytes: u64) -> bool {
-    // The other half is for class tables, buffers and the pages of columns in files.
-    let allowance = LIMIT.get_or_init(available_bytes) / 2;
-    let add = |in_use: u64| in_use.checked_add(bytes).filter(|total| *total <= allowance);
+    let add = |in_use: u64| in_use.checked_add(bytes).filter(|total| *total <= allowance());
     IN_USE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok()
 }
 
@@ -35,12 +57,10 @@ pub fn rest() {
     region::unmap_file_pages();
 }
 
-fn trim_file_pages(limit: u64) {
-    while let Some(resident) = resident_bytes() {
-        if resident > limit / 4 * 3 {
-            rest();
-        }
-        std::thread::sleep(Duration::from_millis(1));
+/// Workers call it too, since the watching thread may wait for a core while they map pages.
+pub(crate) fn keep_to_limit() {
+    if LIMIT.get().is_some_and(|limit| resident_bytes().is_some_and(|resident| resident > limit / 4 * 3)) {
+        rest();
     }
 }
 

@@ -3,6 +3,7 @@ use std::ops::{Deref, DerefMut};
 use bytemuck::Pod;
 
 use super::Column;
+use super::region::Writes;
 use crate::{Error, Result};
 
 const COMMIT_STEP: usize = 4 << 20;
@@ -16,7 +17,7 @@ pub(crate) struct Pile<T> {
 
 impl<T: Pod> Pile<T> {
     pub fn with_bound(bound: usize) -> Result<Self> {
-        Ok(Self { column: Column::reserve(bound)?, length: 0, committed: 0 })
+        Ok(Self { column: Column::reserve(bound, Writes::InOrder)?, length: 0, committed: 0 })
     }
 
     #[inline(always)]

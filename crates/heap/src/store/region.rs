@@ -20,6 +20,13 @@ pub(crate) struct Region {
     pub saved_as: Option<usize>,
 }
 
+/// Scattered writes to a file cost a page fault each, so those columns have the first call on memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Writes {
+    Scattered,
+    InOrder,
+}
+
 enum Backing {
     Allocated { _words: Vec<u64> },
     Anonymous { _map: MmapRaw, claimed: u64 },
@@ -40,11 +47,11 @@ impl Default for Region {
 
 impl Region {
     /// Reserves address space. A part must be [committed](Self::commit) before it is written.
-    pub fn reserve(length: usize) -> io::Result<Self> {
+    pub fn reserve(length: usize, writes: Writes) -> io::Result<Self> {
         if length <= SMALL {
             return Ok(Self::allocated(length));
         }
-        if memory::claim(length as u64) {
+        if (writes == Writes::Scattered || !memory::is_tight()) && memory::claim(length as u64) {
             return Self::anonymous(length, length as u64).or_else(|_| {
                 memory::release(length as u64);
                 Self::scratch(length)
@@ -123,6 +130,11 @@ impl Drop for Region {
 }
 
 fn register(map: MmapRaw) -> Arc<MmapRaw> {
+    // With huge pages, a few hundred scattered reads would make a gigabyte resident.
+    #[cfg(target_os = "linux")]
+    if memory::is_limited() {
+        drop(map.advise(memmap2::Advice::NoHugePage));
+    }
     let map = Arc::new(map);
     let mut maps = FILE_MAPS.lock().unwrap_or_else(PoisonError::into_inner);
     maps.retain(|known| known.strong_count() > 0);
