@@ -40,7 +40,8 @@ pub use totals::{ClassTotals, Tally, Totals};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error(transparent)]
+    /// Whoever reports any of these names the file.
+    #[error("{}", .0.cause)]
     Source(#[from] source::Error),
     #[error(transparent)]
     Format(#[from] hprof::Error),

@@ -11,6 +11,7 @@ use crate::{Container, Settings};
 const SNIFFED: u64 = 64 << 10;
 /// A larger document is read line by line, which still finds `OOMKilled`.
 const MAX_DOCUMENT: u64 = 8 << 20;
+const MAX_BRACKETS: usize = 5000;
 
 /// Takes the start of the input, and all of it if it may be such a document.
 pub(crate) fn take_document(input: &mut impl Read) -> io::Result<Vec<u8>> {
@@ -40,7 +41,12 @@ fn parse(lines: &[(u64, String)]) -> Option<Value> {
     let belongs = |line: &&str| pattern!(r#"^(?:$|[-\[\]{}" \t]|\w+:)"#).is_match(line);
     let text = lines.take_while(belongs).collect::<Vec<_>>().join("\n");
     let json = serde_json::Deserializer::from_str(&text).into_iter::<Value>().next().and_then(Result::ok);
-    json.or_else(|| serde_yaml_ng::from_str(&text).ok())
+    json.or_else(|| has_few_brackets(&text).then(|| serde_yaml_ng::from_str(&text).ok()).flatten())
+}
+
+/// The YAML parser's time grows with the square of the brackets that are open.
+fn has_few_brackets(text: &str) -> bool {
+    text.bytes().filter(|byte| b"[{".contains(byte)).count() <= MAX_BRACKETS
 }
 
 pub(crate) fn containers(document: &[u8]) -> Vec<Container> {

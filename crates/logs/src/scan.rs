@@ -11,6 +11,7 @@ use crate::{Format, Log};
 
 /// Every reader sees this many lines, because a file that starts mid-section has lost its trigger.
 const OPENING_LINES: u64 = 200;
+const OPENING_BYTES: usize = 256 << 10;
 
 pub(crate) trait Reader {
     /// The reader is shown each line that holds one of these.
@@ -45,11 +46,12 @@ static TRIGGERS: LazyLock<Triggers> = LazyLock::new(|| {
 pub(crate) struct Scanner {
     readers: Vec<(Format, Box<dyn Reader>)>,
     lines: u64,
+    bytes_shown: usize,
 }
 
 impl Scanner {
     pub fn new(formats: &[Format]) -> Self {
-        Self { readers: formats.iter().map(|format| (*format, format.reader())).collect(), lines: 0 }
+        Self { readers: formats.iter().map(|format| (*format, format.reader())).collect(), lines: 0, bytes_shown: 0 }
     }
 
     pub fn scan(mut self, mut input: impl Read) -> io::Result<Log> {
@@ -74,9 +76,10 @@ impl Scanner {
 
     fn scan_lines(&mut self, mut rest: &[u8]) {
         while !rest.is_empty() {
-            if self.lines >= OPENING_LINES && !self.readers.iter().any(|(_, reader)| reader.is_following()) {
-                let trigger = TRIGGERS.finder.find(rest).map_or(rest.len(), |found| found.start());
-                let (skipped, from_line) = rest.split_at(memrchr(b'\n', &rest[..trigger]).map_or(0, |end| end + 1));
+            if !self.is_opening() && !self.readers.iter().any(|(_, reader)| reader.is_following()) {
+                let line_start = |at| memrchr(b'\n', &rest[..at]).map_or(0, |end| end + 1);
+                let (skipped, from_line) =
+                    rest.split_at(TRIGGERS.finder.find(rest).map_or(rest.len(), |found| line_start(found.start())));
                 self.lines += memchr_iter(b'\n', skipped).count() as u64;
                 rest = from_line;
                 if rest.is_empty() {
@@ -90,11 +93,17 @@ impl Scanner {
         }
     }
 
+    fn is_opening(&self) -> bool {
+        self.lines < OPENING_LINES && self.bytes_shown < OPENING_BYTES
+    }
+
     fn show(&mut self, line: &Line<'_>) {
+        let is_opening = self.is_opening();
+        self.bytes_shown = self.bytes_shown.saturating_add(line.text.len());
         let found = TRIGGERS.sorter.find_overlapping_iter(line.text);
         let triggered = found.fold(0u32, |set, found| set | 1 << TRIGGERS.formats[found.pattern().as_usize()] as u8);
         for (format, reader) in &mut self.readers {
-            if triggered & 1 << *format as u8 != 0 || line.number <= OPENING_LINES || reader.is_following() {
+            if triggered & 1 << *format as u8 != 0 || is_opening || reader.is_following() {
                 reader.read(line);
             }
         }

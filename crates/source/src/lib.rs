@@ -5,6 +5,7 @@
 mod ahead;
 mod archive;
 mod decode;
+mod draft;
 mod fingerprint;
 mod foreign;
 mod input;
@@ -21,6 +22,7 @@ mod zip;
 
 use std::io::{self, Read};
 
+pub use draft::Draft;
 pub use foreign::{Foreign, describe};
 pub use input::Input;
 pub use open::open;
@@ -34,7 +36,7 @@ type Reader = Box<dyn Read + Send>;
 #[error("cannot read {name}: {cause}")]
 pub struct Error {
     name: String,
-    cause: io::Error,
+    pub cause: io::Error,
 }
 
 fn invalid(reason: impl Into<String>) -> io::Error {

@@ -1,8 +1,8 @@
-use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
+use source::Draft;
 
 use super::file::{BLOCK_BYTES, Contents, Place, this_build};
 use super::{Key, folder};
@@ -13,7 +13,7 @@ use crate::store::{Region, Stored};
 pub(crate) struct Writer(Option<Open>);
 
 struct Open {
-    file: Unnamed,
+    file: Draft,
     path: PathBuf,
     model: Model,
     end: u64,
@@ -55,13 +55,13 @@ impl Writer {
 
 impl Open {
     fn new(key: &Key, extension: &str) -> Option<Self> {
-        let file = Unnamed::new(key.stem.parent()?).ok()?;
+        let file = Draft::new(key.stem.parent()?, true).ok()?;
         Some(Self { file, path: key.path(extension), model: key.model, end: 0, columns: Vec::new() })
     }
 
     fn move_out(&mut self, region: &mut Region) -> io::Result<()> {
         let place = self.append(region.bytes())?;
-        *region = place.map(self.file.as_file())?;
+        *region = place.map(self.file.file())?;
         region.saved_as = Some(self.columns.len());
         self.columns.push(place);
         Ok(())
@@ -74,7 +74,7 @@ impl Open {
         if self.end > folder::capacity() {
             return Err(io::ErrorKind::QuotaExceeded.into());
         }
-        let mut file = self.file.as_file();
+        let mut file = self.file.file();
         file.seek(SeekFrom::Start(offset))?;
         let checksums = bytes.chunks(BLOCK_BYTES).map(|block| file.write_all(block).map(|()| crc32fast::hash(block)));
         Ok(Place { offset, length: bytes.len(), checksums: checksums.collect::<io::Result<_>>()? })
@@ -85,60 +85,8 @@ impl Open {
         let contents =
             Contents { build: this_build(), dump: dump.to_owned(), model: self.model, columns: self.columns, value };
         let table = contents.to_bytes()?;
-        self.file.as_file().write_all(&table)?;
+        self.file.file().write_all(&table)?;
         folder::make_room(self.end + table.len() as u64);
         self.file.name(&self.path)
-    }
-}
-
-/// On Linux the file has no name until it is whole, so not even a kill leaves one behind.
-#[cfg(target_os = "linux")]
-struct Unnamed(File);
-
-#[cfg(target_os = "linux")]
-impl Unnamed {
-    fn new(folder: &Path) -> io::Result<Self> {
-        tempfile::tempfile_in(folder).map(Self)
-    }
-
-    fn as_file(&self) -> &File {
-        &self.0
-    }
-
-    fn name(mut self, path: &Path) -> io::Result<()> {
-        use rustix::fs::{AtFlags, CWD, Mode, fchmod, linkat};
-        use std::os::fd::AsRawFd;
-
-        fchmod(&self.0, Mode::RUSR | Mode::WUSR)?;
-        // Readers of the old file keep their copy. If another run links its own in between, that one is as good.
-        drop(std::fs::remove_file(path));
-        match linkat(CWD, format!("/proc/self/fd/{}", self.0.as_raw_fd()), CWD, path, AtFlags::SYMLINK_FOLLOW) {
-            Ok(()) | Err(rustix::io::Errno::EXIST) => Ok(()),
-            // Some file systems cannot name such a file.
-            Err(_) => {
-                let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-                self.0.rewind()?;
-                io::copy(&mut self.0, &mut copy)?;
-                copy.persist(path).map(drop).map_err(|error| error.error)
-            }
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-struct Unnamed(tempfile::NamedTempFile);
-
-#[cfg(not(target_os = "linux"))]
-impl Unnamed {
-    fn new(folder: &Path) -> io::Result<Self> {
-        tempfile::Builder::new().suffix(".partial").tempfile_in(folder).map(Self)
-    }
-
-    fn as_file(&self) -> &File {
-        self.0.as_file()
-    }
-
-    fn name(self, path: &Path) -> io::Result<()> {
-        self.0.persist(path).map(drop).map_err(|error| error.error)
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anstream::adapter::strip_str;
 use anyhow::{Context, Result, ensure};
+use source::Draft;
 
 use crate::render::is_report;
 
@@ -51,7 +52,7 @@ impl Destination {
             refuse_evidence(&target, inputs)?;
         }
         ensure!(folder_of(&target).is_dir(), "its folder does not exist");
-        tempfile::tempfile_in(folder_of(&target))?;
+        draft_for(&target)?;
         Ok(Self::File(target))
     }
 
@@ -102,20 +103,17 @@ fn append(path: &Path, text: &str) -> io::Result<()> {
     File::options().append(true).open(path)?.write_all(text.as_bytes())
 }
 
-/// A hidden file beside `path`, which goes unless it is persisted.
-pub(super) fn draft_for(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    // Created as any file is, so that the umask decides who may read it.
-    let draft = tempfile::Builder::new().prefix(".whyoom-").make_in(folder_of(path), |at| File::create_new(at))?;
+pub(super) fn draft_for(path: &Path) -> io::Result<Draft> {
+    let draft = Draft::new(folder_of(path), false)?;
     if let Ok(earlier) = fs::metadata(path) {
-        draft.as_file().set_permissions(earlier.permissions())?;
+        draft.file().set_permissions(earlier.permissions())?;
     }
     Ok(draft)
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let mut draft = draft_for(path)?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(())
+    let draft = draft_for(path)?;
+    draft.file().write_all(text.as_bytes())?;
+    draft.file().sync_all()?;
+    draft.name(path)
 }

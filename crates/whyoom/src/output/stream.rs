@@ -24,9 +24,9 @@ impl Destination {
                 Sink::fill(&mut device, path, produce)
             }
             Self::File(path) => {
-                let mut draft = draft_for(path).with_context(|| cannot_write(path))?;
-                let result = Sink::fill(draft.as_file_mut(), path, produce)?;
-                draft.persist(path).map_err(|failure| failure.error).with_context(|| cannot_write(path))?;
+                let draft = draft_for(path).with_context(|| cannot_write(path))?;
+                let result = Sink::fill(&mut draft.file(), path, produce)?;
+                draft.name(path).with_context(|| cannot_write(path))?;
                 Ok(result)
             }
         }
