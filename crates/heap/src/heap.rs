@@ -99,11 +99,6 @@ impl Heap {
         self.index.addresses.address(object)
     }
 
-    /// The addresses of `first` and all later objects; much faster than asking for each.
-    pub fn addresses_from(&self, first: ObjectId) -> impl Iterator<Item = Address> {
-        self.index.addresses.starting_at(first)
-    }
-
     /// For a class object this is `java.lang.Class`.
     #[inline]
     pub fn class_id(&self, object: ObjectId) -> ClassId {

@@ -64,10 +64,12 @@ fn of_lead(lead: &Lead, census: &Census, failure: Option<&Failure>, file: &str) 
                 limit_of(failure.area),
                 what_settles_it(file)
             ));
-            steps.extend(
-                (failure.area == Area::Heap)
-                    .then(|| format!("`whyoom waste {file}` shows what could be stored in less.")),
-            );
+            if failure.area == Area::Heap {
+                steps.extend([
+                    one_allocation(census),
+                    format!("`whyoom waste {file}` shows what could be stored in less."),
+                ]);
+            }
             (Category::Undetermined, Some(failure.area), format!("it ran out with {}", finding.title), steps)
         }
         (Nature::Open, None) => {
@@ -103,17 +105,18 @@ fn without_lead(census: &Census, earlier: Option<&Earlier<'_>>, failure: Option<
         (None, Some(failure)) => (
             Category::Undetermined,
             format!("no one reference holds much of the {held} that is live. {}.", failure.sentence()),
-            vec![
-                format!("If {held} is far below the limit, that one allocation was too large."),
-                what_settles_it(file),
-                waste,
-            ],
+            vec![one_allocation(census), what_settles_it(file), waste],
         ),
         (None, None) => {
             (Category::Healthy, format!("nothing stands out in the {held} that is strongly held."), Vec::new())
         }
     };
     Verdict { category, area: failure.map(|failure| failure.area), headline, next_steps }
+}
+
+/// A dump does not state the limit.
+fn one_allocation(census: &Census) -> String {
+    format!("If {} is far below the limit, the one allocation that failed was too large.", Bytes(census.strong_bytes))
 }
 
 /// What a histogram would blame, though the collector can take it.

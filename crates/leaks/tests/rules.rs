@@ -106,6 +106,20 @@ fn a_spike_belongs_to_the_outermost_frame_that_holds_it() {
 }
 
 #[test]
+fn a_field_of_the_object_that_main_runs_is_no_spike() {
+    let diagnosis = alone(|dump| {
+        let orders = orders(dump, 100);
+        let sessions = dump.list(&orders);
+        let server = dump.instance("shop.Server", &[("sessions", sessions.into())]);
+        dump.thread("main", &[], &[(FAILING, &[]), ("shop.Server.serve", &[server]), ("shop.Shop.main", &[])]);
+    });
+    assert_eq!(
+        (holders(&diagnosis), diagnosis.verdict.category),
+        (vec!["shop.Server.sessions"], Category::Undetermined)
+    );
+}
+
+#[test]
 fn a_thread_local_is_named_after_the_field_of_its_key() {
     let diagnosis = alone(|dump| {
         let entry_class = "java.lang.ThreadLocal$ThreadLocalMap$Entry";

@@ -205,8 +205,10 @@ impl<'h> Links<'h> {
             let depth = depth as usize;
             let depth = own.get(own.partition_point(|own| *own < depth)).or(own.last()).copied().unwrap_or(depth);
             let Some(name) = names.get(depth) else { continue };
-            let is_lasting =
-                name.ends_with(".main") || (!runs_tasks && own.last().is_none_or(|outermost| *outermost == depth));
+            // In `new Server().serve()` the server is a local of `serve` alone, yet lasts as long as the program.
+            let is_receiver = thread.frames[depth].class == Some(self.heap.class_id(local));
+            let is_outer = own.iter().rev().take(1 + usize::from(is_receiver)).any(|outer| *outer == depth);
+            let is_lasting = name.ends_with(".main") || (!runs_tasks && (own.is_empty() || is_outer));
             let key =
                 self.key(format!("frame {name}"), if is_lasting { LinkKind::LastingFrame } else { LinkKind::Frame });
             self.locals.insert((thread.object, local), key);
