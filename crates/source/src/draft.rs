@@ -17,6 +17,7 @@ enum Form {
 
 impl Draft {
     /// The umask decides who may read it, unless it `is_private`.
+    #[cfg_attr(not(unix), expect(unused_variables))]
     pub fn new(folder: &Path, is_private: bool) -> io::Result<Self> {
         let mut options = OpenOptions::new();
         options.read(true).write(true);
