@@ -13,6 +13,8 @@ use crate::store::{Column, prefetch};
 use crate::{Bits, ObjectId, Result};
 
 const AHEAD: usize = 32;
+const NEAR: usize = 1 << 14;
+const SAMPLE_STEP: usize = 509;
 const RECENT_BITS: u32 = 10;
 
 /// Marks an object whose context is longer than its parent's.
@@ -86,8 +88,15 @@ impl Contexts {
         let table = Mutex::new(Table { nodes: vec![(0, 0)], ..Table::default() });
         let tree = Tree { members, known, table: &table, parent, turn };
         let workers = each_chunk(objects, Worker::new, |worker, range| {
+            // Fetching ahead only costs time where parents lie near their children.
+            let is_far = |at: usize| {
+                (tree.parent)(ObjectId::from_index(at)).is_some_and(|above| above.index().abs_diff(at) > NEAR)
+            };
+            let is_scattered = range.clone().step_by(SAMPLE_STEP).any(is_far);
             for member in members.iter_in(range) {
-                if let Some(above) = (tree.parent)(ObjectId::from_index((member.index() + AHEAD).min(objects - 1))) {
+                if is_scattered
+                    && let Some(above) = (tree.parent)(ObjectId::from_index((member.index() + AHEAD).min(objects - 1)))
+                {
                     prefetch(known, above.index());
                 }
                 let cell = worker.resolve(&tree, member);

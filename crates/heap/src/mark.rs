@@ -5,6 +5,7 @@ mod weak;
 use rustc_hash::FxHashSet;
 
 use crate::graph::Graph;
+use crate::parallel::CHUNK;
 use crate::roots::Roots;
 use crate::store::{Column, Pile, stored};
 use crate::{Bits, ObjectId, Parent, Reference, Result, RootKind, Strength, Via};
@@ -105,7 +106,6 @@ struct Marker<'a> {
 impl Marker<'_> {
     fn mark(&mut self, roots: &Roots) -> Result<()> {
         let graph = self.graph;
-        let mut level = Pile::with_bound(graph.count())?;
         // Threads are marked first and followed late, so that no path runs through one that need not.
         let mut threads = Vec::new();
         for thread in roots.threads.iter().filter(|thread| self.paths.reached.insert(thread.object)) {
@@ -136,36 +136,38 @@ impl Marker<'_> {
             roots.roots.iter().filter(|root| kinds.contains(&root.kind)).map(|root| (Parent::Root, root.object))
         };
         let from_thread = |(thread, target): (ObjectId, ObjectId)| (Parent::Object(thread), target);
-        self.spread(from_roots(&[RootKind::SystemClass]), &mut level)?;
-        self.spread(running.into_iter().map(from_thread), &mut level)?;
-        self.spread(fields.into_iter().map(from_thread), &mut level)?;
+        self.spread(from_roots(&[RootKind::SystemClass]))?;
+        self.spread(running.into_iter().map(from_thread))?;
+        self.spread(fields.into_iter().map(from_thread))?;
         self.next.extend(&self.phantoms.take().unwrap_or_default())?;
-        self.spread(std::iter::empty(), &mut level)?;
-        self.spread(from_roots(&[RootKind::JniGlobal, RootKind::ClassValues, RootKind::Other]), &mut level)?;
+        self.spread(std::iter::empty())?;
+        self.spread(from_roots(&[RootKind::JniGlobal, RootKind::ClassValues, RootKind::Other]))?;
         for frames in locals.chunk_by(|a, b| a.0 == b.0) {
-            self.spread(frames.iter().map(|(_, edge)| from_thread(*edge)), &mut level)?;
+            self.spread(frames.iter().map(|(_, edge)| from_thread(*edge)))?;
         }
-        self.spread(from_roots(&[RootKind::Thread, RootKind::Local, RootKind::Monitor]), &mut level)?;
-        self.spread(from_roots(&[RootKind::Orphan]), &mut level)
+        self.spread(from_roots(&[RootKind::Thread, RootKind::Local, RootKind::Monitor]))?;
+        self.spread(from_roots(&[RootKind::Orphan]))
     }
 
     /// Marks all that `starts` reach, breadth first.
-    fn spread(&mut self, starts: impl Iterator<Item = (Parent, ObjectId)>, level: &mut Pile<ObjectId>) -> Result<()> {
+    fn spread(&mut self, starts: impl Iterator<Item = (Parent, ObjectId)>) -> Result<()> {
         for (parent, object) in starts {
             self.reach(parent.pack(), object)?;
         }
-        while !self.next.is_empty() {
-            std::mem::swap(level, &mut self.next);
-            self.next.clear();
-            let level: &[ObjectId] = level;
-            for (at, &object) in level.iter().enumerate() {
-                if let Some(far) = level.get(at + 2 * AHEAD) {
-                    self.graph.prefetch_object(*far);
-                    self.graph.prefetch_edges(level[at + AHEAD]);
-                }
-                self.follow(object)?;
+        let mut at = 0;
+        while let Some(&object) = self.next.get(at) {
+            if let Some(far) = self.next.get(at + 2 * AHEAD) {
+                self.graph.prefetch_object(*far);
+                self.graph.prefetch_edges(self.next[at + AHEAD]);
+            }
+            self.follow(object)?;
+            at += 1;
+            // Moving the rest to the front keeps the queue's memory near its length.
+            if at % CHUNK == 0 && 2 * at >= self.next.len() {
+                self.next.drop_front(std::mem::take(&mut at));
             }
         }
+        self.next.drop_front(at);
         Ok(())
     }
 

@@ -94,6 +94,15 @@ pub fn read_entry<F: Fetch>(
 ) -> Result<Entry, Damage> {
     let head = window.bytes(at, LONGEST_HEAD);
     let (id, available) = (id_size.bytes(), head.len());
+    // Most records are instances, and a head of known length needs no further checks.
+    if let Some(head @ [INSTANCE, ..]) = head.first_chunk::<LONGEST_HEAD>() {
+        let (size, body) = (u32_at(head, 2 * id + 5), at.plus(2 * id as u64 + 9));
+        let end = body.plus(size.into());
+        if size <= LARGEST_INSTANCE && end <= limit {
+            let (address, class) = (Address(id_size.read(head, 1)), Address(id_size.read(head, id + 5)));
+            return Ok(Entry { item: Item::Instance { address, class }, body, end });
+        }
+    }
     let address = Address(id_size.read(head, 1));
     let (item, head_size, body_size) = match *head.first().ok_or(Damage::Cut)? {
         INSTANCE => {

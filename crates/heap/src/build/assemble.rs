@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use hprof::{Address, Window};
+use hprof::{Address, IdSize, Window};
 use rayon::prelude::*;
 
 use super::Draft;
@@ -27,7 +27,10 @@ impl Draft<'_> {
             ..Graph::default()
         };
         let mut degrees = Column::<u32>::streamed(self.addresses.count + 1)?;
-        let (mut staged, gathered) = self.link(&mut graph, &mut degrees)?;
+        let (mut staged, gathered) = match self.header.id_size {
+            IdSize::Four => self.link::<4>(&mut graph, &mut degrees)?,
+            IdSize::Eight => self.link::<8>(&mut graph, &mut degrees)?,
+        };
         staged.runs.par_sort_unstable_by_key(|run| run.first);
         let anchors = anchors_of(&staged.runs)?;
         graph.large = sorted_column(gathered.iter().map(|part| &part.large))?;
@@ -55,11 +58,14 @@ impl Draft<'_> {
         extras
     }
 
-    fn link(&self, graph: &mut Graph, degrees: &mut Column<u32>) -> Result<(Staged, Vec<Gathered>)> {
+    fn link<const ID_BYTES: usize>(
+        &self,
+        graph: &mut Graph,
+        degrees: &mut Column<u32>,
+    ) -> Result<(Staged, Vec<Gathered>)> {
         let (count, id_size, pieces) = (self.addresses.count, self.header.id_size, &self.found.pieces);
         let most_edges = self.found.reference_bytes as usize / id_size.bytes() + graph.extras.len() + count;
-        let linker = Linker {
-            id_size,
+        let linker = Linker::<ID_BYTES> {
             layout: self.layout,
             plans: &Plans::new(&self.classes, id_size, self.options.model)?,
             addresses: &self.addresses,

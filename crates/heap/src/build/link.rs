@@ -34,9 +34,8 @@ pub(super) struct Staged {
     pub runs: Pile<Run>,
 }
 
-/// What all threads share.
-pub(super) struct Linker<'a> {
-    pub id_size: IdSize,
+/// What all threads share. Knowing the size of an identifier when compiling saves a branch at each one.
+pub(super) struct Linker<'a, const ID_BYTES: usize> {
     pub layout: Layout,
     pub plans: &'a Plans,
     pub addresses: &'a AddressMap,
@@ -65,19 +64,26 @@ pub(super) struct Gathered {
 
 type FileWindow<'a> = Window<&'a source::Stored>;
 
-impl Linker<'_> {
+impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
+    const ID_SIZE: IdSize = if ID_BYTES == 4 { IdSize::Four } else { IdSize::Eight };
+
     pub fn link(&self, window: &mut FileWindow<'_>, piece: Span, gathered: &mut Gathered) -> Result<()> {
         #[cfg(target_arch = "x86_64")]
-        if std::arch::is_x86_feature_detected!("popcnt") {
-            // SAFETY: the processor has the one feature that the function is compiled for.
-            return unsafe { self.link_with_popcnt(window, piece, gathered) };
+        if is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("bmi2") {
+            // SAFETY: the processor has the features that the function is compiled for.
+            return unsafe { self.link_with_bit_instructions(window, piece, gathered) };
         }
         self.link_piece(window, piece, gathered)
     }
 
     #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "popcnt")]
-    fn link_with_popcnt(&self, window: &mut FileWindow<'_>, piece: Span, gathered: &mut Gathered) -> Result<()> {
+    #[target_feature(enable = "popcnt,bmi2")]
+    fn link_with_bit_instructions(
+        &self,
+        window: &mut FileWindow<'_>,
+        piece: Span,
+        gathered: &mut Gathered,
+    ) -> Result<()> {
         self.link_piece(window, piece, gathered)
     }
 
@@ -85,7 +91,7 @@ impl Linker<'_> {
     fn link_piece(&self, window: &mut FileWindow<'_>, piece: Span, gathered: &mut Gathered) -> Result<()> {
         let (mut at, mut run_end) = (piece.start, FileOffset(0));
         while at < piece.end {
-            let Ok(entry) = read_entry(window, at, piece.end, self.id_size) else {
+            let Ok(entry) = read_entry(window, at, piece.end, Self::ID_SIZE) else {
                 window.check()?;
                 return Err(Error::Changed);
             };
@@ -163,9 +169,9 @@ impl Linker<'_> {
     fn link_fields(&self, object: ObjectId, plan: &Plan, fields: &[u8], gathered: &mut Gathered) -> u16 {
         let mut mask = 0;
         for (slot, &offset) in plan.references.iter().enumerate() {
-            let address = if offset == NO_EDGE { 0 } else { self.id_size.read(fields, offset as usize) };
+            let address = if offset == NO_EDGE { 0 } else { Self::ID_SIZE.read(fields, offset as usize) };
             if slot >= MASKED_FIELDS {
-                if offset != NO_EDGE && offset as usize + self.id_size.bytes() > fields.len() {
+                if offset != NO_EDGE && offset as usize + Self::ID_SIZE.bytes() > fields.len() {
                     break;
                 }
             } else if address == 0 {
@@ -186,7 +192,7 @@ impl Linker<'_> {
     fn link_special(&self, object: ObjectId, special: Special, fields: &[u8], gathered: &mut Gathered) {
         match special {
             Special::Referent { offset } => {
-                let target = self.addresses.resolve(Address(self.id_size.read(fields, offset as usize)));
+                let target = self.addresses.resolve(Address(Self::ID_SIZE.read(fields, offset as usize)));
                 gathered.referents.extend(target.map(|target| Pair { source: object, target }));
             }
             Special::StackWords { offset } => {
@@ -199,8 +205,8 @@ impl Linker<'_> {
 
     #[inline(always)]
     fn link_elements(&self, array: ObjectId, elements: &[u8], gathered: &mut Gathered) {
-        for element in elements.chunks_exact(self.id_size.bytes()) {
-            let address = Address(self.id_size.read(element, 0));
+        for element in elements.chunks_exact(Self::ID_SIZE.bytes()) {
+            let address = Address(Self::ID_SIZE.read(element, 0));
             if !address.is_null() {
                 gathered.edges.push(array);
                 gathered.unresolved.push(address);

@@ -95,6 +95,21 @@ fn read_span(
     inserter: &mut Inserter<'_>,
     report: &impl Fn(u64),
 ) -> Found {
+    // Each arm is compiled for its size.
+    match id_size {
+        IdSize::Four => read_entries(window, span, IdSize::Four, inserter, report),
+        IdSize::Eight => read_entries(window, span, IdSize::Eight, inserter, report),
+    }
+}
+
+#[inline(always)]
+fn read_entries(
+    window: &mut Window<&source::Stored>,
+    span: Span,
+    id_size: IdSize,
+    inserter: &mut Inserter<'_>,
+    report: &impl Fn(u64),
+) -> Found {
     let mut found = Found::default();
     let mut at = span.start;
     while at < span.end && found.damage.is_none() {

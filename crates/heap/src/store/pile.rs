@@ -45,8 +45,9 @@ impl<T: Pod> Pile<T> {
         Some(self.column[self.length])
     }
 
-    pub fn clear(&mut self) {
-        self.length = 0;
+    pub fn drop_front(&mut self, count: usize) {
+        self.copy_within(count.., 0);
+        self.length -= count;
     }
 
     pub fn into_column(mut self) -> Column<T> {
