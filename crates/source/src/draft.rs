@@ -46,7 +46,11 @@ impl Draft {
                 use rustix::fs::{AtFlags, CWD, linkat};
                 let open = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file));
                 let link = |name: &Path| Ok(linkat(CWD, &open, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
-                hidden().make_in(path.parent().unwrap_or(path), link)?.into_temp_path()
+                let folder = path.parent().unwrap_or(path);
+                match hidden().make_in(folder, link) {
+                    Ok(linked) => linked.into_temp_path(),
+                    Err(_) => copy_of(&file, folder)?.into_temp_path(),
+                }
             }
             Form::Hidden(file) => file.into_temp_path(),
         };
@@ -67,11 +71,33 @@ fn unnamed(mut options: OpenOptions, folder: &Path) -> Option<File> {
     options.open(folder).ok().filter(|_| Path::new("/proc/self/fd").is_dir())
 }
 
+/// For a file system that makes unnamed files but cannot name them.
+#[cfg(target_os = "linux")]
+fn copy_of(mut file: &File, folder: &Path) -> io::Result<NamedTempFile> {
+    let mut copy = hidden().tempfile_in(folder)?;
+    io::Seek::rewind(&mut file)?;
+    io::copy(&mut file, &mut copy)?;
+    copy.as_file().set_permissions(file.metadata()?.permissions())?;
+    copy.as_file().sync_all()?;
+    Ok(copy)
+}
+
 #[cfg(test)]
 mod tests {
     use std::io::Write;
 
     use super::*;
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_copy_has_the_contents_and_permissions_of_the_draft() {
+        let folder = tempfile::tempdir().unwrap();
+        let draft = Draft::new(folder.path(), false).unwrap();
+        draft.file().write_all(b"whole").unwrap();
+        let copy = copy_of(draft.file(), folder.path()).unwrap();
+        assert_eq!(std::fs::read(copy.path()).unwrap(), b"whole");
+        assert_eq!(copy.as_file().metadata().unwrap().permissions(), draft.file().metadata().unwrap().permissions());
+    }
 
     #[test]
     fn it_replaces_a_file_whole_or_leaves_nothing() {
