@@ -81,7 +81,7 @@ impl Paths {
             has_cut_edge: Bits::of(graph.count(), cuts.edges.iter().map(|(source, _)| *source))?,
             emptied: Bits::of(graph.count(), cuts.emptied.iter().copied())?,
             has_cuts: !cuts.is_empty(),
-            paths: Self { reached: removed.either(&removed)?, parents: Column::zeroed(graph.count())? },
+            paths: Self { reached: removed.try_clone()?, parents: Column::zeroed(graph.count())? },
             next: Pile::with_bound(graph.count())?,
             phantoms: Some(Vec::new()),
         };

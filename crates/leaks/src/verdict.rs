@@ -65,10 +65,7 @@ fn of_lead(lead: &Lead, census: &Census, failure: Option<&Failure>, file: &str) 
                 what_settles_it(file)
             ));
             if failure.area == Area::Heap {
-                steps.extend([
-                    one_allocation(census),
-                    format!("`whyoom waste {file}` shows what could be stored in less."),
-                ]);
+                steps.extend([one_allocation(census), look_for_waste(file)]);
             }
             (Category::Undetermined, Some(failure.area), format!("it ran out with {}", finding.title), steps)
         }
@@ -88,7 +85,7 @@ fn of_lead(lead: &Lead, census: &Census, failure: Option<&Failure>, file: &str) 
 
 fn without_lead(census: &Census, earlier: Option<&Earlier<'_>>, failure: Option<&Failure>, file: &str) -> Verdict {
     let held = Bytes(census.strong_bytes);
-    let waste = format!("`whyoom waste {file}` shows what could be stored in less.");
+    let waste = look_for_waste(file);
     let (category, headline, next_steps) = match (earlier, failure) {
         (Some(earlier), None) => {
             let (before, threshold) = (Bytes(earlier.first.strong_bytes), Bytes(earlier.heap_threshold()));
@@ -112,6 +109,10 @@ fn without_lead(census: &Census, earlier: Option<&Earlier<'_>>, failure: Option<
         }
     };
     Verdict { category, area: failure.map(|failure| failure.area), headline, next_steps }
+}
+
+fn look_for_waste(file: &str) -> String {
+    format!("`whyoom waste {file}` shows what could be stored in less.")
 }
 
 /// A dump does not state the limit.

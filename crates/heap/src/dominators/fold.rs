@@ -61,7 +61,7 @@ impl Referrers {
             let edges = graph.edges(object);
             edges.len() <= WIDEST_FOLD && edges.iter().all(|target| possible.contains(*target))
         })?;
-        let mut settled = roots.either(roots)?;
+        let mut settled = roots.try_clone()?;
         for _ in 0..HIGHEST_FOLD {
             let level =
                 candidates.filter(|object| graph.edges(object).iter().all(|target| settled.contains(*target)))?;

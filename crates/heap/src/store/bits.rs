@@ -78,6 +78,10 @@ impl Bits {
         (range.start / 64..range.end.div_ceil(64)).flat_map(|at| members_of(at, self.words[at] & other.words[at]))
     }
 
+    pub fn try_clone(&self) -> Result<Self> {
+        Self::from_words(self.words.len() * 64, |at| self.words[at])
+    }
+
     pub fn both(&self, other: &Self) -> Result<Self> {
         Self::from_words(self.words.len() * 64, |at| self.words[at] & other.words[at])
     }

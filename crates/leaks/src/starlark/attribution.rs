@@ -49,11 +49,9 @@ impl Attribution {
             locals.for_each(|local| cuts.clear(thread.object, local));
         }
         // Owners do not get what Bazel reaches without them, such as packages and loaded files.
-        let common = heap.paths_without(&cuts)?;
+        let common = heap.paths_without(&cuts)?.reached().try_clone()?;
         let mut attribution = Self { shares: Vec::new(), makers: Column::zeroed(heap.count())? };
-        let seen = common.reached().either(common.reached())?;
-        drop(common);
-        attribution.spread(heap, owners, seen);
+        attribution.spread(heap, owners, common);
         Ok(attribution)
     }
 
