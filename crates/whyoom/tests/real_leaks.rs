@@ -6,6 +6,8 @@ use std::process::Command;
 use serde_json::Value;
 
 const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs");
+/// No collection runs but those that the program asks for.
+const ROOMY: &[&str] = &["-Xms512m", "-Xmn256m"];
 
 fn java(folder: &Path, program: &str, flags: &[&str], arguments: &[&str]) {
     let compiled = Command::new("javac").arg("-d").arg(folder).arg(format!("{PROGRAMS}/{program}.java")).status();
@@ -40,12 +42,14 @@ fn holders(finding: &Value) -> Vec<&str> {
 fn check(scenario: &str, area: &str, expected: &[&str]) -> Value {
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path();
-    java(folder, "Leaks", &[], &[scenario, "leak", "1.hprof", "2.hprof"]);
-    run_compiled(folder, "Leaks", &[], &[scenario, "healthy", "3.hprof", "4.hprof"]);
+    java(folder, "Leaks", ROOMY, &[scenario, "leak", "1.hprof", "2.hprof"]);
+    run_compiled(folder, "Leaks", ROOMY, &[scenario, "healthy", "3.hprof", "4.hprof"]);
 
     let leaking = diagnose(folder, &["2.hprof", "1.hprof"]);
     assert_eq!(holders(&leaking["findings"][0]), expected, "{:#}", leaking["verdict"]);
     assert_eq!([&leaking["verdict"]["category"], &leaking["verdict"]["area"]], ["leak", area]);
+    let names = || leaking["findings"].as_array().unwrap().iter().flat_map(holders);
+    assert_eq!(names().find(|name| name.starts_with("jdk.internal.ref")), None, "nobody could fix that");
     let healthy = diagnose(folder, &["3.hprof", "4.hprof"]);
     assert_eq!(healthy["verdict"]["category"], "healthy", "{:#}", healthy["verdict"]);
     leaking["findings"][0]["frees"].clone()
@@ -76,6 +80,7 @@ scenarios! {
     local_server: "heap", ["Leaks$Server.sessions"], "bytes" in ITEMS;
     shared_cache_class: "heap", ["Leaks.prices"], "bytes" in ITEMS;
     cleaner: "heap", ["thread Cleaner-0"], "bytes" in ITEMS;
+    cleaner_just_due: "heap", ["thread Cleaner-0"], "bytes" in ITEMS;
     security_provider: "metaspace", ["sun.security.jca.ProviderList.configs"], "loaders" in 30..=30;
     handler_chain: "metaspace", ["java.lang.Thread.defaultUncaughtExceptionHandler"], "loaders" in 30..=30;
     backtrace: "metaspace", ["Leaks.failures"], "loaders" in 30..=30;

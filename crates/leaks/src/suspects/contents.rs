@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use finding::{Area, Bytes, Count, HolderCount};
-use heap::{ContextId, Heap, Result, Tally, Turn};
+use heap::{Bits, ContextId, Heap, Result, Tally, Turn};
 use java::{Role, is_jdk_class, simple_name};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -42,13 +42,12 @@ struct Candidate {
 }
 
 impl<'a> Contents<'a> {
-    /// Gives every strongly held object to the links on its path.
-    pub fn gather(scene: &'a Scene<'a>) -> Result<Self> {
+    /// Gives each of the strongly held `objects` to the links on its path.
+    pub fn gather(scene: &'a Scene<'a>, objects: &Bits) -> Result<Self> {
         let (heap, links) = (scene.heap, &scene.links);
         let turn =
             |parent, object| if heap.as_class(object).is_some() { Turn::Restart } else { links.turn(parent, object) };
-        let routes =
-            Routes::new(heap, links, heap.paths(), heap.paths().reached(), |object| heap.shallow(object), turn)?;
+        let routes = Routes::new(heap, links, heap.paths(), objects, |object| heap.shallow(object), turn)?;
         let mut by_name: FxHashMap<&str, HolderCount> = FxHashMap::default();
         for context in &routes.contexts.all[1..] {
             let count = by_name.entry(&links.get(context.key).name).or_default();

@@ -1,10 +1,11 @@
 //! The sets that may be leaking. Each kind counts itself for the census, and turns into leads.
 
-mod backlog;
 mod buffers;
 mod classes;
+mod cleaners;
 mod cohorts;
 mod contents;
+mod finalizers;
 mod loaders;
 mod rank;
 mod threads;
@@ -12,6 +13,7 @@ mod threads;
 use finding::{Area, CohortCount, Confidence, Finding, HolderCount};
 use heap::Result;
 
+use self::cleaners::Cleaners;
 use self::cohorts::Cohorts;
 use self::contents::Contents;
 use crate::failure::Failure;
@@ -22,6 +24,7 @@ use crate::series::{Earlier, Growth};
 pub struct Suspects<'a> {
     contents: Contents<'a>,
     cohorts: Cohorts,
+    cleaners: Cleaners<'a>,
 }
 
 /// A finding, before it is ranked.
@@ -61,8 +64,11 @@ struct Case<'a> {
 
 impl<'a> Suspects<'a> {
     pub fn gather(scene: &'a Scene<'a>) -> Result<Self> {
-        let (contents, cohorts) = rayon::join(|| Contents::gather(scene), || Cohorts::gather(scene));
-        Ok(Self { contents: contents?, cohorts: cohorts? })
+        let cleaners = Cleaners::gather(scene)?;
+        let lasting = cleaners.held_otherwise(scene.heap)?;
+        let lasting = lasting.as_ref().unwrap_or(scene.heap.paths().reached());
+        let (contents, cohorts) = rayon::join(|| Contents::gather(scene, lasting), || Cohorts::gather(scene));
+        Ok(Self { contents: contents?, cohorts: cohorts?, cleaners })
     }
 
     /// The largest first.
@@ -85,7 +91,8 @@ impl<'a> Suspects<'a> {
         let mut all = Inquiry::default();
         for part in [
             loaders?,
-            backlog::inquire(case)?,
+            finalizers::inquire(case)?,
+            self.cleaners.inquire(case)?,
             buffers::inquire(case)?,
             threads::inquire(case)?,
             classes::inquire(case),

@@ -48,7 +48,7 @@ fn explains(earlier: &Lead, later: &Lead) -> bool {
     let is_known = |name: &str| earlier.finding.holders.iter().any(|holder| holder.name == name);
     let holders = &later.finding.holders;
     let has_same_holders = !holders.is_empty() && holders.iter().all(|holder| is_known(&holder.name));
-    let is_finalizer_list = earlier.finding.kind == super::backlog::FINALIZERS
+    let is_finalizer_list = earlier.finding.kind == super::finalizers::FINALIZERS
         && holders.iter().any(|holder| holder.name.starts_with("java.lang.ref.Finalizer."));
     let is_per_copy = later.finding.kind == super::contents::PER_LOADER && freed.bytes >= freed_later.bytes / 2;
     let is_larger_elsewhere = earlier.finding.area == Some(Area::Direct) && freed.native_bytes < freed_later.bytes;

@@ -38,7 +38,7 @@ pub fn remedy(remedy: Remedy) -> &'static str {
         Remedy::RemoveThreadLocal => "call ThreadLocal.remove()",
         Remedy::EndThread => "end the thread",
         Remedy::ReturnFromFrame => "held until the method returns",
-        Remedy::RunFinalizers => "let the finalizers run",
+        Remedy::RunFinalizers => "let the cleanup run",
         Remedy::ReleaseRoot => "release the GC root",
     }
 }

@@ -12,6 +12,7 @@ import java.security.Provider;
 import java.security.Security;
 import java.util.*;
 import java.util.concurrent.*;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -104,6 +105,8 @@ public class Leaks {
     static final Cleaner cleaner = Cleaner.create();
     /** Innocent, but it reaches every other Timer's tasks through the list of the JDK's cleaner. */
     static final Timer clock = new Timer("clock", true);
+    static final AtomicInteger actionsBegun = new AtomicInteger();
+    static int actions;
     static ObjectOutputStream wire;
 
     public static void main(String[] args) throws Exception {
@@ -114,10 +117,15 @@ public class Leaks {
         timeouts.setRemoveOnCancelPolicy(true);
         Server server = new Server();
         for (int round = 0; round < ROUNDS; round++) {
-            if (round == ROUNDS / 3) dump(args[2]);
+            if (round == ROUNDS / 3) {
+                settle();
+                dump(args[2]);
+            }
             once(args[0]);
             for (int i = 0; i < PER_ROUND; i++) often(args[0], server, round * PER_ROUND + i);
         }
+        // Only the dump's own collection then finds the later actions, and nothing has queued them yet.
+        if (!args[0].equals("cleaner-just-due")) settle();
         dump(args[3]);
         Runtime.getRuntime().halt(server.sessions.size() < 0 ? 1 : 0);
     }
@@ -149,9 +157,13 @@ public class Leaks {
             }
             case "local-server" -> server.sessions.put(key, item);
             case "shared-cache-class" -> prices.entries.put(key, item);
-            case "cleaner" -> cleaner.register(new Object(), () -> {
-                while (leaks && item.payload.length > 0) LockSupport.park();
-            });
+            case "cleaner", "cleaner-just-due" -> {
+                actions++;
+                cleaner.register(new Object(), () -> {
+                    actionsBegun.incrementAndGet();
+                    while (leaks && item.payload.length > 0) LockSupport.park();
+                });
+            }
             default -> { }
         }
     }
@@ -214,9 +226,13 @@ public class Leaks {
         return new PluginLoader().loadClass(name).getConstructor().newInstance();
     }
 
-    static void dump(String path) throws Exception {
+    static void settle() throws InterruptedException {
         System.gc();
+        while (actionsBegun.get() < (leaks ? Math.min(actions, 1) : actions)) Thread.sleep(10);
         Thread.sleep(200);
+    }
+
+    static void dump(String path) throws Exception {
         ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpHeap(path, true);
     }
 }

@@ -1,13 +1,13 @@
-//! Objects that are dead, but wait for a finalizer or a cleaner that does not keep up.
+//! Objects that are dead, but wait for a finalizer that does not keep up.
 
 use std::collections::BTreeMap;
 
 use finding::{Area, Bytes, Confidence, Frees, Holder, Remedy, Step, counted};
-use heap::{Cuts, ObjectId, Result, Strength};
+use heap::{ObjectId, Result, Strength};
 use java::{Java, simple_name};
 
 use super::{Case, Inquiry, Lead, Nature};
-use crate::holders::{Held, steps};
+use crate::holders::steps;
 
 pub const FINALIZERS: &str = "finalizer-backlog";
 
@@ -16,12 +16,11 @@ const LEAST_QUEUED: i64 = 500;
 const LEAST_BYTES: u64 = 1 << 20;
 
 pub(super) fn inquire(case: Case<'_>) -> Result<Inquiry> {
-    let mut java = case.scene.java()?;
-    let leads = finalizers(case, &mut java).into_iter().chain(cleaners(case, &mut java)?).collect();
+    let leads = backlog(case, &mut case.scene.java()?).into_iter().collect();
     Ok(Inquiry { leads, cleared: Vec::new() })
 }
 
-fn finalizers(case: Case<'_>, java: &mut Java<'_>) -> Option<Lead> {
+fn backlog(case: Case<'_>, java: &mut Java<'_>) -> Option<Lead> {
     let heap = case.scene.heap;
     let waiting = heap.totals().with(Strength::Finalizer);
     let queued = heap
@@ -69,41 +68,4 @@ fn finalizers(case: Case<'_>, java: &mut Java<'_>) -> Option<Lead> {
     lead.finding.holders.push(holder);
     lead.finding.frees = Some(Frees { bytes: waiting.bytes, objects: waiting.objects, ..Frees::default() });
     Some(lead)
-}
-
-fn cleaners(case: Case<'_>, java: &mut Java<'_>) -> Result<Option<Lead>> {
-    let (scene, heap) = (case.scene, case.scene.heap);
-    let queue_of = |thread: &heap::Thread| {
-        let cleaner =
-            thread.locals.iter().find(|(_, local)| heap.class(*local).name == "jdk.internal.ref.CleanerImpl")?.1;
-        let queue = heap.follow(cleaner, "queue")?;
-        Some((java.reader.integer(queue, "queueLength")?, thread.object, queue))
-    };
-    let longest = heap.threads().iter().filter_map(queue_of).max();
-    let Some((queued, thread, queue)) = longest.filter(|(queued, ..)| *queued >= LEAST_QUEUED) else { return Ok(None) };
-
-    let mut cuts = Cuts::default();
-    let cleanables = std::iter::successors(heap.follow(queue, "head"), |cleanable| next_in_queue(heap, *cleanable));
-    for cleanable in cleanables.take((queued as usize).min(heap.count())) {
-        let action = heap.follow(cleanable, "action");
-        heap.references(cleanable).filter(|way| Some(way.target) == action).for_each(|way| cuts.clear(cleanable, way));
-    }
-    let holder = Holder {
-        name: format!("thread {}", java.thread_name(thread)),
-        path: steps(java, heap.paths(), thread, thread),
-        remedy: Some(Remedy::RunFinalizers),
-        description: "it runs the cleaning actions one by one, and is blocked or too slow".to_owned(),
-    };
-    let held = Held { holders: vec![holder], freed: heap.freed(&heap.paths_without(&cuts)?)?, is_complete: true };
-    let title = format!("{} that wait for their Cleaner", counted(queued as u64, "cleaning action"));
-    let mut lead = case.lead("cleaner-backlog", title, Area::Heap, 0.0).held(scene, held)?;
-    lead.score = 2.0 * case.share_of_heap(lead.finding.frees.map_or(0, |frees| frees.bytes));
-    Ok(Some(lead))
-}
-
-/// A cleanable has a `next` of its own, which hides that of `Reference`.
-fn next_in_queue(heap: &heap::Heap, cleanable: ObjectId) -> Option<ObjectId> {
-    let classes = heap.classes();
-    let is_queue_link = |via| matches!(via, heap::Via::Field(field) if classes[field.class].name == "java.lang.ref.Reference" && classes.field(field).name == "next");
-    heap.references(cleanable).find(|way| is_queue_link(way.via)).map(|way| way.target)
 }
