@@ -57,6 +57,19 @@ struct Page {
     first_rank: u32,
 }
 
+/// The word of the bitmap that was looked at last.
+pub(crate) struct Neighbourhood {
+    number: u64,
+    word: u64,
+    first_rank: u32,
+}
+
+impl Default for Neighbourhood {
+    fn default() -> Self {
+        Self { number: u64::MAX, word: 0, first_rank: 0 }
+    }
+}
+
 impl AddressMap {
     /// The object that a reference points to, if it is not null and is in the dump.
     #[inline(always)]
@@ -67,6 +80,19 @@ impl AddressMap {
     #[inline(always)]
     pub fn find(&self, address: Address) -> Option<ObjectId> {
         rank(&self.words, &self.ranks, self.place(address)?)
+    }
+
+    /// Like [`Self::resolve`], and faster where one address follows another, as those of records do.
+    #[inline(always)]
+    pub fn resolve_near(&self, address: Address, last: &mut Neighbourhood) -> Option<ObjectId> {
+        let bit = address.0 >> self.shift;
+        let before = |word: u64| (word & ((1 << (bit % 64)) - 1)).count_ones();
+        if bit >> 6 == last.number && (last.word >> (bit % 64) & 1 != 0) && bit << self.shift == address.0 && bit != 0 {
+            return Some(ObjectId(last.first_rank + before(last.word)));
+        }
+        let (object, word) = (self.resolve(address)?, self.words[self.place(address)?.0]);
+        *last = Neighbourhood { number: bit >> 6, word, first_rank: object.0 - before(word) };
+        Some(object)
     }
 
     /// Replaces each of `objects` by the one at its address, if there is one. Working in two rounds over a

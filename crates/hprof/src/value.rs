@@ -61,7 +61,7 @@ pub(crate) fn u32_at(bytes: &[u8], at: usize) -> u32 {
 
 #[inline(always)]
 pub(crate) fn array_at<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    bytes.get(at..at + N).and_then(|slice| slice.try_into().ok()).unwrap_or([0; N])
+    bytes.get(at..at.wrapping_add(N)).and_then(|slice| slice.try_into().ok()).unwrap_or([0; N])
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -8,14 +8,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use bytemuck::{Pod, Zeroable};
 use hprof::{Address, Entry, FileOffset, IdSize, Item, Span, ValueType, Window, read_entry};
 
+use super::edges::Edges;
 use super::plans::{NO_EDGE, Plan, Plans, Special};
-use crate::addresses::AddressMap;
+use crate::addresses::{AddressMap, Neighbourhood};
 use crate::anchors::{BYTES_PER_ANCHOR, OBJECTS_PER_ANCHOR};
 use crate::graph::{Extra, LARGE, MASKED_FIELDS, Pair, extras_of};
 use crate::store::Pile;
 use crate::{Bits, Error, Layout, ObjectId, Result};
 
-const BATCH: usize = 1024;
 /// A longer object array is staged piece by piece, since it may have half a billion elements.
 const LONG_ARRAY_BYTES: u64 = 64 << 10;
 
@@ -34,6 +34,12 @@ pub(super) struct Staged {
     pub runs: Pile<Run>,
 }
 
+impl Staged {
+    fn take(&mut self, edges: &mut Vec<ObjectId>) -> Result<()> {
+        self.edges.extend(edges).map(|()| edges.clear())
+    }
+}
+
 /// What all threads share. Knowing the size of an identifier when compiling saves a branch at each one.
 pub(super) struct Linker<'a, const ID_BYTES: usize> {
     pub layout: Layout,
@@ -50,10 +56,8 @@ pub(super) struct Linker<'a, const ID_BYTES: usize> {
 /// What one thread has gathered.
 #[derive(Default)]
 pub(super) struct Gathered {
-    edges: Vec<ObjectId>,
-    /// The targets of the last edges. Looking them up in a batch hides the cache misses. Until then, and if the
-    /// target is not in the dump, an edge leads back to its source.
-    unresolved: Vec<Address>,
+    edges: Edges,
+    neighbourhood: Neighbourhood,
     runs: Vec<Run>,
     pub large: Vec<[u64; 2]>,
     pub referents: Vec<Pair>,
@@ -95,7 +99,7 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
                 window.check()?;
                 return Err(Error::Changed);
             };
-            let (record, first_edge) = (std::mem::replace(&mut at, entry.end), gathered.edges.len());
+            let (record, first_edge) = (std::mem::replace(&mut at, entry.end), gathered.edges.count());
             let Some(object) = self.link_object(window, &entry, gathered) else { continue };
             if matches!(entry.item, Item::ObjectArray { .. }) {
                 if entry.end.0 - entry.body.0 > LONG_ARRAY_BYTES {
@@ -105,10 +109,10 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
                 self.link_elements(object, window.bytes(entry.body, (entry.end.0 - entry.body.0) as usize), gathered);
             }
             if self.has_extras.contains(object) {
-                self.resolve_batch(gathered);
-                gathered.edges.extend(extras_of(self.extras, object).iter().map(|extra| extra.target));
+                let extras = extras_of(self.extras, object).iter().map(|extra| extra.target);
+                gathered.edges.resolved(self.addresses).extend(extras);
             }
-            self.degrees[object.index()].store((gathered.edges.len() - first_edge) as u32, Relaxed);
+            self.degrees[object.index()].store((gathered.edges.count() - first_edge) as u32, Relaxed);
             match gathered.runs.last_mut() {
                 Some(run)
                     if run_end == record
@@ -126,9 +130,6 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
                 }),
             }
             run_end = at;
-            if gathered.unresolved.len() >= BATCH {
-                self.resolve_batch(gathered);
-            }
         }
         window.check()?;
         self.stage(gathered).map(drop)
@@ -141,7 +142,7 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
         else {
             return None;
         };
-        let object = self.addresses.resolve(address)?;
+        let object = self.addresses.resolve_near(address, &mut gathered.neighbourhood)?;
         if gathered.done.as_mut().is_some_and(|done| !done.insert(object)) {
             return None;
         }
@@ -167,20 +168,13 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
     /// Gives the mask of the fields that are set.
     #[inline(always)]
     fn link_fields(&self, object: ObjectId, plan: &Plan, fields: &[u8], gathered: &mut Gathered) -> u16 {
-        let mut mask = 0;
-        for (slot, &offset) in plan.references.iter().enumerate() {
-            let address = if offset == NO_EDGE { 0 } else { Self::ID_SIZE.read(fields, offset as usize) };
-            if slot >= MASKED_FIELDS {
-                if offset != NO_EDGE && offset as usize + Self::ID_SIZE.bytes() > fields.len() {
-                    break;
-                }
-            } else if address == 0 {
-                continue;
-            } else {
-                mask |= 1 << slot;
-            }
-            gathered.edges.push(object);
-            gathered.unresolved.push(Address(address));
+        // A field that is no edge lies past the end, and so reads as null.
+        let target_at = |offset: &u32| Address(Self::ID_SIZE.read(fields, *offset as usize));
+        let (masked, further) = plan.references.split_at(plan.references.len().min(MASKED_FIELDS));
+        let mask = gathered.edges.add_set(object, masked.iter().map(target_at), self.addresses);
+        let is_there = |offset: &&u32| **offset == NO_EDGE || **offset as usize + ID_BYTES <= fields.len();
+        for offset in further.iter().take_while(is_there) {
+            gathered.edges.add(object, target_at(offset), self.addresses);
         }
         if let Some(special) = plan.special {
             self.link_special(object, special, fields, gathered);
@@ -205,12 +199,9 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
 
     #[inline(always)]
     fn link_elements(&self, array: ObjectId, elements: &[u8], gathered: &mut Gathered) {
-        for element in elements.chunks_exact(Self::ID_SIZE.bytes()) {
-            let address = Address(Self::ID_SIZE.read(element, 0));
-            if !address.is_null() {
-                gathered.edges.push(array);
-                gathered.unresolved.push(address);
-            }
+        for elements in elements.chunks(MASKED_FIELDS * ID_BYTES) {
+            let targets = elements.chunks_exact(ID_BYTES).map(|element| Address(Self::ID_SIZE.read(element, 0)));
+            gathered.edges.add_set(array, targets, self.addresses);
         }
     }
 
@@ -229,20 +220,11 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
         for start in (entry.body.0..entry.end.0).step_by(LONG_ARRAY_BYTES as usize) {
             let elements = window.bytes(FileOffset(start), (entry.end.0 - start).min(LONG_ARRAY_BYTES) as usize);
             self.link_elements(array, elements, gathered);
-            self.resolve_batch(gathered);
-            staged.edges.extend(&gathered.edges)?;
-            gathered.edges.clear();
+            staged.take(gathered.edges.resolved(self.addresses))?;
         }
         extras_of(self.extras, array).iter().try_for_each(|extra| staged.edges.push(extra.target))?;
         self.degrees[array.index()].store((staged.edges.len() - first_edge) as u32, Relaxed);
         staged.runs.push(Run { first: array, count: 1, file_offset: record.0, staged_at: first_edge as u64 })
-    }
-
-    #[inline(always)]
-    fn resolve_batch(&self, Gathered { edges, unresolved, .. }: &mut Gathered) {
-        let first = edges.len() - unresolved.len();
-        self.addresses.resolve_all(unresolved, &mut edges[first..]);
-        unresolved.clear();
     }
 
     #[inline(always)]
@@ -256,14 +238,13 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
 
     #[inline(always)]
     fn stage(&self, gathered: &mut Gathered) -> Result<MutexGuard<'_, Staged>> {
-        self.resolve_batch(gathered);
+        let edges = gathered.edges.resolved(self.addresses);
         let mut staged = self.staged.lock().unwrap_or_else(PoisonError::into_inner);
         for mut run in gathered.runs.drain(..) {
             run.staged_at += staged.edges.len() as u64;
             staged.runs.push(run)?;
         }
-        staged.edges.extend(&gathered.edges)?;
-        gathered.edges.clear();
+        staged.take(edges)?;
         Ok(staged)
     }
 }

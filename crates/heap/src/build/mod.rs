@@ -1,6 +1,7 @@
 //! From a dump to its index, in two passes over the file.
 
 mod assemble;
+mod edges;
 mod link;
 mod plans;
 mod survey;
