@@ -81,6 +81,9 @@ scenarios! {
     shared_cache_class: "heap", ["Leaks.prices"], "bytes" in ITEMS;
     cleaner: "heap", ["thread Cleaner-0"], "bytes" in ITEMS;
     cleaner_just_due: "heap", ["thread Cleaner-0"], "bytes" in ITEMS;
+    weak_map_just_due: "heap", ["Leaks.weakly"], "bytes" in ITEMS;
+    weak_keys_just_due: "heap", ["Leaks.byWeakKey"], "bytes" in ITEMS;
+    finalizable_just_due: "heap", ["Leaks.byWeakKey"], "bytes" in ITEMS;
     security_provider: "metaspace", ["sun.security.jca.ProviderList.configs"], "loaders" in 30..=30;
     handler_chain: "metaspace", ["java.lang.Thread.defaultUncaughtExceptionHandler"], "loaders" in 30..=30;
     backtrace: "metaspace", ["Leaks.failures"], "loaders" in 30..=30;

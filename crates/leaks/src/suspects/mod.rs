@@ -8,15 +8,17 @@ mod contents;
 mod finalizers;
 mod loaders;
 mod rank;
+mod spent;
 mod threads;
 
 use finding::{Area, CohortCount, Confidence, Finding, HolderCount};
 use heap::Result;
 
-use self::cleaners::Cleaners;
+use self::cleaners::Backlog;
 use self::cohorts::Cohorts;
 use self::contents::Contents;
-use crate::failure::Failure;
+use self::spent::Spent;
+use crate::failure::{self, Failure};
 use crate::holders::{Held, frees};
 use crate::scene::Scene;
 use crate::series::{Earlier, Growth};
@@ -24,7 +26,8 @@ use crate::series::{Earlier, Growth};
 pub struct Suspects<'a> {
     contents: Contents<'a>,
     cohorts: Cohorts,
-    cleaners: Cleaners<'a>,
+    backlogs: Vec<Backlog<'a>>,
+    spent: Option<Spent>,
 }
 
 /// A finding, before it is ranked.
@@ -64,11 +67,19 @@ struct Case<'a> {
 
 impl<'a> Suspects<'a> {
     pub fn gather(scene: &'a Scene<'a>) -> Result<Self> {
-        let cleaners = Cleaners::gather(scene)?;
-        let lasting = cleaners.held_otherwise(scene.heap)?;
-        let lasting = lasting.as_ref().unwrap_or(scene.heap.paths().reached());
-        let (contents, cohorts) = rayon::join(|| Contents::gather(scene, lasting), || Cohorts::gather(scene));
-        Ok(Self { contents: contents?, cohorts: cohorts?, cleaners })
+        let backlogs = cleaners::backlogs(scene)?;
+        // What outlasted the collections before an `OutOfMemoryError` did not go in time.
+        let mut spent = if failure::find(scene)?.is_none() { Spent::gather(scene)? } else { None };
+        let mut lasting = scene.heap.paths().reached().try_clone()?;
+        for backlog in &backlogs {
+            lasting = lasting.without(&backlog.objects(scene.heap)?)?;
+        }
+        if let Some(Spent { objects }) = &mut spent {
+            *objects = objects.both(&lasting)?;
+            lasting = lasting.without(objects)?;
+        }
+        let (contents, cohorts) = rayon::join(|| Contents::gather(scene, &lasting), || Cohorts::gather(scene));
+        Ok(Self { contents: contents?, cohorts: cohorts?, backlogs, spent })
     }
 
     /// The largest first.
@@ -92,11 +103,12 @@ impl<'a> Suspects<'a> {
         for part in [
             loaders?,
             finalizers::inquire(case)?,
-            self.cleaners.inquire(case)?,
+            cleaners::inquire(case, &self.backlogs)?,
             buffers::inquire(case)?,
             threads::inquire(case)?,
             classes::inquire(case),
             contents?,
+            self.spent.as_ref().map(|spent| spent.inquire(case)).transpose()?.unwrap_or_default(),
         ] {
             all.leads.extend(part.leads);
             all.cleared.extend(part.cleared);

@@ -6,7 +6,9 @@ import java.io.ObjectOutputStream;
 import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Cleaner;
+import java.lang.ref.ReferenceQueue;
 import java.lang.ref.SoftReference;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.security.Provider;
 import java.security.Security;
@@ -45,6 +47,11 @@ public class Leaks {
 
     static final class Server {
         final Map<Integer, Item> sessions = new TreeMap<>();
+    }
+
+    static final class Finalizable {
+        @SuppressWarnings({"deprecation", "removal"})
+        @Override protected void finalize() { finalized.incrementAndGet(); }
     }
 
     static final class TinyCache {
@@ -106,7 +113,12 @@ public class Leaks {
     /** Innocent, but it reaches every other Timer's tasks through the list of the JDK's cleaner. */
     static final Timer clock = new Timer("clock", true);
     static final AtomicInteger actionsBegun = new AtomicInteger();
+    static final AtomicInteger finalized = new AtomicInteger();
+    static final Map<Object, Object> weakly = new WeakHashMap<>();
+    static final Map<Object, Item> byWeakKey = new ConcurrentHashMap<>();
+    static final ReferenceQueue<Object> staleKeys = new ReferenceQueue<>();
     static int actions;
+    static int finalizables;
     static ObjectOutputStream wire;
 
     public static void main(String[] args) throws Exception {
@@ -124,8 +136,8 @@ public class Leaks {
             once(args[0]);
             for (int i = 0; i < PER_ROUND; i++) often(args[0], server, round * PER_ROUND + i);
         }
-        // Only the dump's own collection then finds the later actions, and nothing has queued them yet.
-        if (!args[0].equals("cleaner-just-due")) settle();
+        // Only the dump's own collection then finds what died since, and nothing has queued it yet.
+        if (!args[0].endsWith("-just-due")) settle();
         dump(args[3]);
         Runtime.getRuntime().halt(server.sessions.size() < 0 ? 1 : 0);
     }
@@ -163,6 +175,18 @@ public class Leaks {
                     actionsBegun.incrementAndGet();
                     while (leaks && item.payload.length > 0) LockSupport.park();
                 });
+            }
+            case "weak-map-just-due" -> {
+                Object owner = new Object();
+                weakly.put(owner, leaks ? List.of(owner, item) : item);
+            }
+            case "weak-keys-just-due" -> {
+                for (Object stale; !leaks && (stale = staleKeys.poll()) != null; ) byWeakKey.remove(stale);
+                byWeakKey.put(new WeakReference<>(new Object(), staleKeys), item);
+            }
+            case "finalizable-just-due" -> {
+                for (int i = 0; i < 20; i++, finalizables++) new Finalizable();
+                if (leaks) byWeakKey.put(new WeakReference<>(new Object()), item);
             }
             default -> { }
         }
@@ -227,8 +251,15 @@ public class Leaks {
     }
 
     static void settle() throws InterruptedException {
-        System.gc();
+        // The second canary is queued only after all that the first collection found.
+        for (int i = 0; i < 2; i++) {
+            ReferenceQueue<Object> queue = new ReferenceQueue<>();
+            WeakReference<Object> canary = new WeakReference<>(new Object(), queue);
+            System.gc();
+            if (queue.remove() != canary) throw new AssertionError();
+        }
         while (actionsBegun.get() < (leaks ? Math.min(actions, 1) : actions)) Thread.sleep(10);
+        while (finalized.get() < finalizables) Thread.sleep(10);
         Thread.sleep(200);
     }
 
