@@ -1,6 +1,6 @@
 //! A finding, with each holder drawn as the way from a GC root to the suspects.
 
-use finding::{Category, Confidence, Finding, Holder, Step};
+use finding::{Category, Finding, Holder, Step};
 use maud::{Markup, html};
 
 use super::Room;
@@ -9,7 +9,7 @@ use crate::render::words;
 
 /// `dump` is the number of the explorer's dump that the paths are in.
 pub fn finding(finding: &Finding, verdict: Category, room: Room, dump: Option<usize>) -> Markup {
-    let is_fault = verdict == Category::Leak && finding.confidence != Confidence::Possible;
+    let is_fault = words::is_fault(finding, verdict);
     let mark = if is_fault { Mark::Cut } else { Mark::Holder };
     let holders = html! { div.grid { @for each in room.first(&finding.holders) { (holder(each, mark, room, dump)) } } };
     let has_paths = finding.holders.iter().any(|holder| !holder.path.is_empty());

@@ -50,7 +50,7 @@ fn reference(stop: &Stop, room: Room, has_ticks: bool) -> Markup {
             },
             None => (room.text(stop.reference)),
         }
-        @if let Some(mark) = stop.mark { " " mark { @if mark == Mark::Cut { "cut here" } @else { "holder" } } }
+        @if let Some(mark) = stop.mark { " " mark { (crate::render::words::mark(mark == Mark::Cut)) } }
     }
 }
 

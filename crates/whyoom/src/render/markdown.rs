@@ -11,7 +11,7 @@ pub fn markdown(diagnosis: &Diagnosis, verbose: bool) -> String {
     let verdict = &diagnosis.verdict;
     let mut blocks = vec![format!("## {}: {}", words::verdict(verdict), prose(&verdict.headline))];
     for finding in &diagnosis.findings {
-        blocks.extend(finding_blocks(finding, verbose));
+        blocks.extend(finding_blocks(finding, words::is_fault(finding, verdict.category), verbose));
     }
     blocks.extend(section("Memory budget", diagnosis.budget.as_ref().map(words::budget).as_slice()));
     blocks.extend(section(words::cleared(verdict), &diagnosis.cleared));
@@ -25,10 +25,11 @@ pub fn markdown(diagnosis: &Diagnosis, verbose: bool) -> String {
     strip_str(&blocks.join("\n\n")).to_string() + "\n"
 }
 
-fn finding_blocks(finding: &Finding, verbose: bool) -> Vec<String> {
+fn finding_blocks(finding: &Finding, is_fault: bool, verbose: bool) -> Vec<String> {
     let mut blocks = vec![format!("### {}", prose(&words::title(finding)))];
     blocks.extend(words::held_by(finding));
-    blocks.extend(finding.holders.iter().zip(1..).map(|(holder, number)| holder_item(number, holder, verbose)));
+    blocks
+        .extend(finding.holders.iter().zip(1..).map(|(holder, number)| holder_item(number, holder, is_fault, verbose)));
     blocks.extend(words::frees(finding));
     blocks.push(bullets(&finding.details));
     let cited = finding.citations.iter().map(|line| format!("{}  {}", words::place(line, true), words::quote(line)));
@@ -36,7 +37,7 @@ fn finding_blocks(finding: &Finding, verbose: bool) -> Vec<String> {
     blocks
 }
 
-fn holder_item(number: usize, holder: &Holder, verbose: bool) -> String {
+fn holder_item(number: usize, holder: &Holder, is_fault: bool, verbose: bool) -> String {
     let marker = format!("{number}. ");
     let mut item = format!("{marker}{}", code(&safe(&holder.name)));
     if let Some(remedy) = holder.remedy {
@@ -46,7 +47,7 @@ fn holder_item(number: usize, holder: &Holder, verbose: bool) -> String {
         item += &format!(": {}", prose(&holder.description));
     }
     if verbose && !holder.path.is_empty() {
-        let steps: Vec<String> = holder.path.iter().map(|step| safe(&words::step(step))).collect();
+        let steps: Vec<String> = holder.path.iter().map(|step| safe(&words::step(step, is_fault))).collect();
         item += &format!("\n{}", fenced(&steps, &" ".repeat(marker.len())));
     }
     item

@@ -28,7 +28,7 @@ const LATER_FINDING: Rank = 22;
 
 /// One screen, or everything if `verbose`.
 pub fn text(diagnosis: &Diagnosis, verbose: bool) -> String {
-    let mut page = Page { screen: Screen::default(), verbose, is_partial: false };
+    let mut page = Page { screen: Screen::default(), verdict: diagnosis.verdict.category, verbose, is_partial: false };
     let restated = diagnosis.findings.first().filter(|first| same_sentence(&first.title, &diagnosis.verdict.headline));
     page.verdict(&diagnosis.verdict, restated.map(|first| first.confidence));
     for (index, finding) in page.listed(&diagnosis.findings, LISTED) {
@@ -52,6 +52,7 @@ fn footer(diagnosis: &Diagnosis) -> String {
 
 struct Page {
     screen: Screen,
+    verdict: Category,
     verbose: bool,
     is_partial: bool,
 }
@@ -110,7 +111,7 @@ impl Page {
         let mut whole = Vec::new();
         let mut short = Vec::new();
         for (at, holder) in finding.holders.iter().enumerate() {
-            let (name, rest) = holder_lines(at + 1, holder, self.verbose);
+            let (name, rest) = holder_lines(at + 1, holder, words::is_fault(finding, self.verdict), self.verbose);
             whole.push(name.clone());
             whole.extend(rest);
             short.push(name);
@@ -194,7 +195,7 @@ fn brief(finding: &Finding) -> Vec<String> {
 }
 
 /// The line that names a holder, and the lines below it.
-fn holder_lines(number: usize, holder: &Holder, verbose: bool) -> (String, Vec<String>) {
+fn holder_lines(number: usize, holder: &Holder, is_fault: bool, verbose: bool) -> (String, Vec<String>) {
     const INDENT: &str = "       ";
     let mut name = format!("{number:>5}. {}", paint(CYAN.bold(), safe(&holder.name)));
     let mut rest = hang(INDENT, DIM, &holder.description);
@@ -205,7 +206,10 @@ fn holder_lines(number: usize, holder: &Holder, verbose: bool) -> (String, Vec<S
         }
     }
     for step in holder.path.iter().filter(|_| verbose) {
-        rest.push(format!("{INDENT}  {}", paint(if step.holder { BOLD } else { DIM }, safe(&words::step(step)))));
+        rest.push(format!(
+            "{INDENT}  {}",
+            paint(if step.holder { BOLD } else { DIM }, safe(&words::step(step, is_fault)))
+        ));
     }
     (name, rest)
 }

@@ -85,11 +85,20 @@ pub fn amounts(frees: &Frees) -> String {
     }
 }
 
+/// Whether the evidence is strong enough to tell the reader to cut the finding's references.
+pub fn is_fault(finding: &Finding, verdict: Category) -> bool {
+    verdict == Category::Leak && finding.confidence != Confidence::Possible
+}
+
+pub fn mark(is_fault: bool) -> &'static str {
+    if is_fault { "cut here" } else { "holder" }
+}
+
 /// One line of a path: `Cache.entries -> java.util.HashMap 0x7f00`.
-pub fn step(step: &Step) -> String {
+pub fn step(step: &Step, is_fault: bool) -> String {
     let repeats =
         if step.repeats > 0 { format!(" (and {} like it)", counted(step.repeats, "step")) } else { String::new() };
-    let mark = if step.holder { "  <- cut here" } else { "" };
+    let mark = if step.holder { format!("  <- {}", mark(is_fault)) } else { String::new() };
     format!("{} -> {} {}{repeats}{mark}", step.reference, step.class, step.address)
 }
 

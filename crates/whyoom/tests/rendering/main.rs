@@ -20,6 +20,16 @@ fn a_leak_in_each_form() {
 }
 
 #[test]
+fn no_form_says_to_cut_what_may_be_in_use() {
+    let mut open = samples::loader_leak();
+    open.verdict.category = Category::Undetermined;
+    for shown in [text(&open, true), render::markdown(&open, true)] {
+        assert!(shown.contains("<- holder") && !shown.contains("cut here"), "{shown}");
+    }
+    assert!(!html::report(&open).contains("cut here"));
+}
+
+#[test]
 fn the_budget_reads_as_a_sum() {
     assert!(text(&samples::measured(), false).contains("Budget: heap 400 MiB (-Xmx) + metaspace 96 MiB (measured) +"));
 }
