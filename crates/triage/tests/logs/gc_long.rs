@@ -126,6 +126,18 @@ fn a_long_climb_that_lingers_at_the_limit_is_a_leak() {
 }
 
 #[test]
+fn shenandoah_that_is_full_early_and_often_is_undersized_though_it_logs_little_allocation() {
+    let floors = [300, 500, 700].into_iter().chain([930, 930, 930, 930, 750].repeat(12)).chain([930, 930]);
+    let pause = |(at, floor): (usize, u32)| {
+        let before = if floor < 900 { 940 } else { floor + 1 };
+        format!("[{}.0s][info][gc] GC({at}) Pause Full {before}M->{floor}M(1000M) 9.5ms\n", at + 1)
+    };
+    let log: String = floors.enumerate().map(pause).collect();
+    let verdict = diagnose(&[format!("[0.010s][info][gc] Using Shenandoah\n{log}")]).verdict;
+    assert_eq!(verdict.category, Undersized, "{}", verdict.headline);
+}
+
+#[test]
 fn a_batch_that_fills_the_heap_is_a_spike() {
     let batch = |during: bool| if during { 2600.0 } else { 0.0 };
     assert_category(Spike, &[72.0], |hour, wave, _| {
