@@ -84,6 +84,7 @@ scenarios! {
     weak_map_just_due: "heap", ["Leaks.weakly"], "bytes" in ITEMS;
     weak_keys_just_due: "heap", ["Leaks.byWeakKey"], "bytes" in ITEMS;
     finalizable_just_due: "heap", ["Leaks.byWeakKey"], "bytes" in ITEMS;
+    soft_cache: "heap", ["Leaks.byWeakKey"], "bytes" in ITEMS;
     security_provider: "metaspace", ["sun.security.jca.ProviderList.configs"], "loaders" in 30..=30;
     handler_chain: "metaspace", ["java.lang.Thread.defaultUncaughtExceptionHandler"], "loaders" in 30..=30;
     backtrace: "metaspace", ["Leaks.failures"], "loaders" in 30..=30;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use finding::{Area, Holder, Remedy, counted};
 use heap::{Bits, Cuts, Family, Heap, ObjectId, Result, Strength, Thread};
 
-use super::spent::is_dead;
+use super::spent::is_loose;
 use super::{Case, Inquiry, Lead};
 use crate::holders::{Held, steps};
 use crate::scene::Scene;
@@ -83,7 +83,7 @@ fn due_by_list(heap: &Heap) -> BTreeMap<ObjectId, Vec<ObjectId>> {
     // One that has run has lost its node, or links to itself.
     let is_registered = |it| heap.follow(it, "node").or_else(|| heap.follow(it, "prev")).is_some_and(|link| link != it);
     let mut by_list: BTreeMap<ObjectId, Vec<ObjectId>> = BTreeMap::new();
-    for cleanable in cleanables.into_iter().filter(|it| is_dead(heap, *it) && is_registered(*it)) {
+    for cleanable in cleanables.into_iter().filter(|it| is_loose(heap, *it) && is_registered(*it)) {
         if let Some(list) = heap.follow(cleanable, "list").filter(|list| *list != cleanable) {
             by_list.entry(list).or_default().push(cleanable);
         }

@@ -117,6 +117,7 @@ public class Leaks {
     static final Map<Object, Object> weakly = new WeakHashMap<>();
     static final Map<Object, Item> byWeakKey = new ConcurrentHashMap<>();
     static final ReferenceQueue<Object> staleKeys = new ReferenceQueue<>();
+    static final Map<String, Object> softly = new HashMap<>();
     static int actions;
     static int finalizables;
     static ObjectOutputStream wire;
@@ -183,6 +184,10 @@ public class Leaks {
             case "weak-keys-just-due" -> {
                 for (Object stale; !leaks && (stale = staleKeys.poll()) != null; ) byWeakKey.remove(stale);
                 byWeakKey.put(new WeakReference<>(new Object(), staleKeys), item);
+            }
+            case "soft-cache" -> {
+                for (int i = 0; i < 10; i++) softly.put(n + "/" + i, new SoftReference<>(new int[10]));
+                if (leaks) byWeakKey.put(new SoftReference<>(new Object()), item);
             }
             case "finalizable-just-due" -> {
                 for (int i = 0; i < 20; i++, finalizables++) new Finalizable();
