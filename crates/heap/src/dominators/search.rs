@@ -10,6 +10,8 @@ use crate::{Bits, ObjectId, Result, Root, Strength};
 /// In place of an object, for the virtual root that starts each strength.
 pub(super) const VIRTUAL_ROOT: ObjectId = ObjectId(u32::MAX);
 
+const STACK_STEP: usize = 1 << 19;
+
 /// An edge from a numbered object. Its target is an object at first, and a number later.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(8))]
@@ -80,6 +82,10 @@ impl Search {
         waiting: &mut Waiting,
     ) -> Result<()> {
         while let Some(edge) = stack.pop() {
+            // Most of a deep stack ends among the further edges, and must not take memory in both.
+            if stack.len() % STACK_STEP == STACK_STEP - 1 {
+                stack.release_spare();
+            }
             let object = ObjectId(edge.target);
             if !self.visited.insert(object) {
                 self.further_edges.push(edge)?;

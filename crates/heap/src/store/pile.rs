@@ -45,6 +45,12 @@ impl<T: Pod> Pile<T> {
         Some(self.column[self.length])
     }
 
+    /// Hands back the memory of values that were popped.
+    #[cold]
+    pub fn release_spare(&mut self) {
+        self.column.region.discard(self.length * size_of::<T>()..self.committed * size_of::<T>());
+    }
+
     pub fn drop_front(&mut self, count: usize) {
         self.copy_within(count.., 0);
         self.length -= count;
@@ -79,5 +85,21 @@ impl<T: Pod> DerefMut for Pile<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         &mut self.column[..self.length]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn releasing_spare_memory_keeps_every_value() {
+        let (all, kept) = (3_000_000u64, 700_001u64);
+        let mut pile = Pile::with_bound(all as usize).unwrap();
+        (1..=all).for_each(|value| pile.push(value).unwrap());
+        (kept..all).for_each(|_| _ = pile.pop());
+        pile.release_spare();
+        (kept + 1..=all).for_each(|value| pile.push(value).unwrap());
+        assert!(pile.iter().copied().eq(1..=all));
     }
 }

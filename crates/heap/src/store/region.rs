@@ -103,6 +103,19 @@ impl Region {
         }
     }
 
+    /// Lets the kernel take the whole huge pages inside `range`, whose contents are of no further use.
+    pub fn discard(&mut self, range: std::ops::Range<usize>) {
+        const HUGE_PAGE: usize = 2 << 20;
+        let start = (self.start.addr() + range.start).next_multiple_of(HUGE_PAGE) - self.start.addr();
+        let length = range.end.min(self.length).saturating_sub(start) / HUGE_PAGE * HUGE_PAGE;
+        #[cfg(target_os = "linux")]
+        if let (Backing::Anonymous { _map: map, .. }, 1..) = (&self.backing, length) {
+            // SAFETY: the pages lie inside the mapping, read as zeros afterwards, and the borrow is unique.
+            drop(unsafe { map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, length) });
+        }
+        let _ = length;
+    }
+
     pub fn truncate(&mut self, length: usize) {
         self.length = self.length.min(length);
     }
