@@ -69,7 +69,7 @@ struct Worker {
     /// In front of `steps`, which is in front of the shared table.
     recent: Box<[((ContextId, u32), Step); 1 << RECENT_BITS]>,
     steps: FxHashMap<(ContextId, u32), Step>,
-    /// Entries, members and weight, by context.
+    /// Entries, members and weight, by context. It reaches as far as any step in `recent` leads.
     sums: Vec<[u64; 3]>,
     pending: Vec<ObjectId>,
 }
@@ -93,18 +93,31 @@ impl Contexts {
                 (tree.parent)(ObjectId::from_index(at)).is_some_and(|above| above.index().abs_diff(at) > NEAR)
             };
             let is_scattered = range.clone().step_by(SAMPLE_STEP).any(is_far);
-            for member in members.iter_in(range) {
-                if is_scattered
-                    && let Some(above) = (tree.parent)(ObjectId::from_index((member.index() + AHEAD).min(objects - 1)))
-                {
-                    prefetch(known, above.index());
-                }
-                let cell = worker.resolve(&tree, member);
-                let sums = worker.sums_of((cell & !OPENS) - 1);
-                sums[0] += u64::from(cell & OPENS != 0);
-                sums[1] += 1;
-                sums[2] += weight(member);
-            }
+            members.each_in(
+                range,
+                #[inline(always)]
+                |member| {
+                    if is_scattered
+                        && let Some(above) =
+                            (tree.parent)(ObjectId::from_index((member.index() + AHEAD).min(objects - 1)))
+                    {
+                        prefetch(known, above.index());
+                    }
+                    let above = (tree.parent)(member);
+                    let cell_above = match above.map_or(1, |above| known[above.index()].load(Relaxed)) {
+                        0 => worker.resolve(&tree, above),
+                        cell => cell,
+                    };
+                    let (cell, counts_for) = worker.descend(&table, cell_above, (tree.turn)(above, member));
+                    known[member.index()].store(cell, Relaxed);
+                    if let Some(context) = counts_for {
+                        worker.sums[context as usize][0] += 1;
+                    }
+                    let sums = worker.sums_of((cell & !OPENS) - 1);
+                    sums[1] += 1;
+                    sums[2] += weight(member);
+                },
+            );
         });
 
         let nodes = table.into_inner().unwrap_or_else(PoisonError::into_inner).nodes;
@@ -162,56 +175,51 @@ impl Worker {
     fn recall(&mut self, table: &Mutex<Table>, slot: usize, context: ContextId, key: u32) {
         let step = self.steps.entry((context, key)).or_insert_with(|| Table::step(table, context, key));
         self.recent[slot] = ((context, key), *step);
+        self.sums_of(self.recent[slot].1.leads_to);
     }
 
-    /// Walks up to an object whose context is known, then down again. Gives the member's cell.
-    #[inline(always)]
-    fn resolve<P, T>(&mut self, tree: &Tree<'_, P, T>, member: ObjectId) -> u32
+    /// Walks up from `start` to an object whose context is known, then down again. Gives the cell of `start`.
+    #[inline(never)]
+    fn resolve<P, T>(&mut self, tree: &Tree<'_, P, T>, start: Option<ObjectId>) -> u32
     where
         P: Fn(ObjectId) -> Option<ObjectId>,
         T: Fn(Option<ObjectId>, ObjectId) -> Turn,
     {
-        let mut cell = tree.known[member.index()].load(Relaxed);
-        if cell != 0 {
-            return cell;
-        }
-        let mut object = member;
-        let mut above = (tree.parent)(member);
-        loop {
-            cell = above.map_or(1, |above| tree.known[above.index()].load(Relaxed));
-            let Some(unknown) = above.filter(|_| cell == 0) else { break };
-            self.pending.push(object);
-            (object, above) = (unknown, (tree.parent)(unknown));
-        }
-        loop {
-            let context = (cell & !OPENS) - 1;
-            cell = match (tree.turn)(above, object) {
-                Turn::Stay => context + 1,
-                Turn::Restart => 1,
-                Turn::Enter(key) => self.enter(tree, object, context, key),
-                Turn::RestartWith(key) => self.enter(tree, object, 0, key),
-            };
-            tree.known[object.index()].store(cell, Relaxed);
-            let Some(below) = self.pending.pop() else { return cell };
-            (object, above) = (below, Some(object));
-        }
-    }
-
-    #[inline(always)]
-    fn enter<P, T>(&mut self, tree: &Tree<'_, P, T>, object: ObjectId, context: ContextId, key: u32) -> u32 {
-        let slot = (context.wrapping_mul(0x9E37_79B1) ^ key).wrapping_mul(0x85EB_CA6B) as usize >> (32 - RECENT_BITS);
-        if self.recent[slot].0 != (context, key) {
-            self.recall(tree.table, slot, context, key);
-        }
-        let step = self.recent[slot].1;
-        let opens = step.leads_to != context;
-        let cell = (step.leads_to + 1) | if opens { OPENS } else { 0 };
-        // A member that opens a context is counted at its own visit. For other edges two threads may be on the
-        // same way down, and only one of them counts.
-        if !(opens && tree.members.contains(object)) && tree.known[object.index()].swap(cell, Relaxed) == 0 {
-            self.sums_of(step.counts_for)[0] += 1;
+        let mut above = start;
+        let mut cell = loop {
+            let cell = above.map_or(1, |above| tree.known[above.index()].load(Relaxed));
+            let Some(unknown) = above.filter(|_| cell == 0) else { break cell };
+            self.pending.push(unknown);
+            above = (tree.parent)(unknown);
+        };
+        while let Some(object) = self.pending.pop() {
+            let (known, counts_for);
+            (cell, counts_for) = self.descend(tree.table, cell, (tree.turn)(above, object));
+            (known, above) = (&tree.known[object.index()], Some(object));
+            // A member is counted at its own visit. Of two threads on the same way down, one counts the others.
+            match counts_for.filter(|_| !tree.members.contains(object)) {
+                Some(context) => self.sums[context as usize][0] += u64::from(known.swap(cell, Relaxed) == 0),
+                None => known.store(cell, Relaxed),
+            }
         }
         cell
+    }
+
+    /// The cell below that one, and the context for which the edge is an entry.
+    #[inline(always)]
+    fn descend(&mut self, table: &Mutex<Table>, cell_above: u32, turn: Turn) -> (u32, Option<ContextId>) {
+        let (context, key) = match turn {
+            Turn::Stay => return (cell_above & !OPENS, None),
+            Turn::Restart => return (1, None),
+            Turn::Enter(key) => ((cell_above & !OPENS) - 1, key),
+            Turn::RestartWith(key) => (0, key),
+        };
+        let slot = (context.wrapping_mul(0x9E37_79B1) ^ key).wrapping_mul(0x85EB_CA6B) as usize >> (32 - RECENT_BITS);
+        if self.recent[slot].0 != (context, key) {
+            self.recall(table, slot, context, key);
+        }
+        let Step { leads_to, counts_for } = self.recent[slot].1;
+        ((leads_to + 1) | if leads_to == context { 0 } else { OPENS }, Some(counts_for))
     }
 
     #[inline(always)]

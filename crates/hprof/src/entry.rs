@@ -137,6 +137,15 @@ pub fn read_entry<F: Fetch>(
     if available < head_size || end > limit { Err(Damage::Cut) } else { Ok(Entry { item, body, end }) }
 }
 
+/// If `bytes` start with a whole instance: its address and its class's, its fields, and what follows.
+#[inline(always)]
+pub fn split_instance(bytes: &[u8], id_size: IdSize) -> Option<([Address; 2], &[u8], &[u8])> {
+    let id = id_size.bytes();
+    let (head @ [INSTANCE, ..], body) = bytes.split_at_checked(2 * id + 9)? else { return None };
+    let (fields, rest) = body.split_at_checked(u32_at(head, 2 * id + 5) as usize)?;
+    Some(([1, id + 5].map(|at| Address(id_size.read(head, at))), fields, rest))
+}
+
 #[inline(never)]
 fn read_root(tag: u8, head: &[u8], id_size: IdSize) -> Result<(Item, usize), Damage> {
     let id = id_size.bytes();

@@ -11,7 +11,7 @@ mod value;
 mod window;
 
 pub use class_dump::ClassDump;
-pub use entry::{Damage, Entry, Item, Root, RootKind, read_entry};
+pub use entry::{Damage, Entry, Item, Root, RootKind, read_entry, split_instance};
 pub use header::{Header, is_hprof};
 pub use names::{NameId, Names, source_name};
 pub use outline::{FrameRecord, Outline, Span, TraceRecord};

@@ -75,6 +75,13 @@ impl<F: Fetch> Window<F> {
         &self.buffer[from as usize..from as usize + length]
     }
 
+    /// What can be had from `at` on without reading.
+    #[inline(always)]
+    pub fn at_hand(&self, at: FileOffset) -> &[u8] {
+        let from = usize::try_from(at.0.wrapping_sub(self.start)).unwrap_or(usize::MAX);
+        self.buffer.get(from..self.filled).unwrap_or_default()
+    }
+
     #[inline(never)]
     fn slide(&mut self, at: u64, length: usize) -> &[u8] {
         let from = at.wrapping_sub(self.start);

@@ -136,8 +136,9 @@ fn own_role(class: &Class, is_collection: bool, is_inside_collection: bool) -> R
     let (name, package) = (class.name.as_str(), package_of(&class.name));
     let outer = name.split('$').next().unwrap_or_default();
     // Libraries are often shaded into a longer package.
-    let is_in =
-        |known: &&str| package.split_once(known).is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with('.'));
+    let ends_a_name = |(_, rest): (&str, &str)| rest.is_empty() || rest.starts_with('.');
+    // `contains` needs no set-up, and rules out nearly all.
+    let is_in = |known: &&str| package.contains(known) && package.split_once(known).is_some_and(ends_a_name);
     let is_collection_code = is_inside_collection
         || COLLECTION_PACKAGES.iter().any(is_in)
         || COLLECTING_CLASSES.contains(&outer)

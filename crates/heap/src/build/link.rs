@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU16, AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::{Pod, Zeroable};
-use hprof::{Address, Entry, FileOffset, IdSize, Item, Span, ValueType, Window, read_entry};
+use hprof::{Address, Entry, FileOffset, IdSize, Item, Span, ValueType, Window, read_entry, split_instance};
 
 use super::edges::Edges;
-use super::plans::{NO_EDGE, Plan, Plans, Special};
+use super::plans::{NO_EDGE, Plan, Plans, RecentPlans, Special};
 use crate::addresses::{AddressMap, Neighbourhood};
 use crate::anchors::{BYTES_PER_ANCHOR, OBJECTS_PER_ANCHOR};
 use crate::graph::{Extra, LARGE, MASKED_FIELDS, Pair, extras_of};
@@ -94,13 +94,14 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
     #[inline(always)]
     fn link_piece(&self, window: &mut FileWindow<'_>, piece: Span, gathered: &mut Gathered) -> Result<()> {
         let (mut at, mut run_end) = (piece.start, FileOffset(0));
+        let mut plans = RecentPlans::new(self.plans);
         while at < piece.end {
             let Ok(entry) = read_entry(window, at, piece.end, Self::ID_SIZE) else {
                 window.check()?;
                 return Err(Error::Changed);
             };
             let (record, first_edge) = (std::mem::replace(&mut at, entry.end), gathered.edges.count());
-            let Some(object) = self.link_object(window, &entry, gathered) else { continue };
+            let Some(object) = self.link_object(window, &entry, &mut plans, gathered) else { continue };
             if matches!(entry.item, Item::ObjectArray { .. }) {
                 if entry.end.0 - entry.body.0 > LONG_ARRAY_BYTES {
                     self.stage_long_array(object, window, record, &entry, gathered)?;
@@ -129,14 +130,55 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
                     staged_at: first_edge as u64,
                 }),
             }
+            if gathered.done.is_none() {
+                at = self.extend_run(window.at_hand(at), Span { start: at, end: piece.end }, &mut plans, gathered);
+            }
             run_end = at;
         }
         window.check()?;
         self.stage(gathered).map(drop)
     }
 
+    /// Adds the ordinary instances that follow to the last run, with few checks each. Gives where they end.
     #[inline(always)]
-    fn link_object(&self, window: &mut FileWindow<'_>, entry: &Entry, gathered: &mut Gathered) -> Option<ObjectId> {
+    fn extend_run(&self, bytes: &[u8], span: Span, plans: &mut RecentPlans<'_>, gathered: &mut Gathered) -> FileOffset {
+        let Gathered { edges, neighbourhood, runs, .. } = gathered;
+        let Some(run) = runs.last_mut() else { return span.start };
+        let room = span.end.0.min(run.file_offset + BYTES_PER_ANCHOR).saturating_sub(span.start.0);
+        let bytes = &bytes[..bytes.len().min(room as usize)];
+        let (mut rest, mut object) = (bytes, ObjectId(run.first.0 + run.count));
+        let end = run.first.0.saturating_add(OBJECTS_PER_ANCHOR);
+        while object.0 < end
+            && let Some(([address, class], fields, after)) = split_instance(rest, Self::ID_SIZE)
+            && let plan @ Plan { special: None, .. } = plans.instance(class)
+            && plan.references.len() <= MASKED_FIELDS
+            && self.addresses.resolve_near(address, neighbourhood) == Some(object)
+            && !self.has_extras.contains(object)
+        {
+            let mask = edges.add_set(object, Self::targets(&plan.references, fields), self.addresses);
+            self.shape_ids[object.index()].store(plan.class.0, Relaxed);
+            self.details[object.index()].store(mask, Relaxed);
+            self.degrees[object.index()].store(mask.count_ones(), Relaxed);
+            (rest, object) = (after, ObjectId(object.0 + 1));
+        }
+        run.count = object.0 - run.first.0;
+        span.start.plus((bytes.len() - rest.len()) as u64)
+    }
+
+    /// A field that is no edge lies past the end, and so reads as null.
+    #[inline(always)]
+    fn targets(offsets: &[u32], fields: &[u8]) -> impl Iterator<Item = Address> {
+        offsets.iter().map(|offset| Address(Self::ID_SIZE.read(fields, *offset as usize)))
+    }
+
+    #[inline(always)]
+    fn link_object(
+        &self,
+        window: &mut FileWindow<'_>,
+        entry: &Entry,
+        plans: &mut RecentPlans<'_>,
+        gathered: &mut Gathered,
+    ) -> Option<ObjectId> {
         let (Item::Instance { address, .. } | Item::ObjectArray { address, .. } | Item::PrimitiveArray { address, .. }) =
             entry.item
         else {
@@ -149,7 +191,7 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
         let (class, detail) = match entry.item {
             Item::Instance { class, .. } => {
                 let (plan, fields) =
-                    (self.plans.instance(class), window.bytes(entry.body, (entry.end.0 - entry.body.0) as usize));
+                    (plans.instance(class), window.bytes(entry.body, (entry.end.0 - entry.body.0) as usize));
                 (plan.class, self.link_fields(object, plan, fields, gathered))
             }
             Item::ObjectArray { class, length, .. } => {
@@ -168,13 +210,11 @@ impl<const ID_BYTES: usize> Linker<'_, ID_BYTES> {
     /// Gives the mask of the fields that are set.
     #[inline(always)]
     fn link_fields(&self, object: ObjectId, plan: &Plan, fields: &[u8], gathered: &mut Gathered) -> u16 {
-        // A field that is no edge lies past the end, and so reads as null.
-        let target_at = |offset: &u32| Address(Self::ID_SIZE.read(fields, *offset as usize));
         let (masked, further) = plan.references.split_at(plan.references.len().min(MASKED_FIELDS));
-        let mask = gathered.edges.add_set(object, masked.iter().map(target_at), self.addresses);
+        let mask = gathered.edges.add_set(object, Self::targets(masked, fields), self.addresses);
         let is_there = |offset: &&u32| **offset == NO_EDGE || **offset as usize + ID_BYTES <= fields.len();
-        for offset in further.iter().take_while(is_there) {
-            gathered.edges.add(object, target_at(offset), self.addresses);
+        for target in Self::targets(further, fields).take(further.iter().take_while(is_there).count()) {
+            gathered.edges.add(object, target, self.addresses);
         }
         if let Some(special) = plan.special {
             self.link_special(object, special, fields, gathered);

@@ -61,8 +61,8 @@ impl Plans {
         Ok(plans)
     }
 
-    #[inline(always)]
-    pub fn instance(&self, class: Address) -> &Plan {
+    #[inline(never)]
+    fn instance(&self, class: Address) -> &Plan {
         self.instances.get(&class).unwrap_or(&self.unknown)
     }
 
@@ -74,6 +74,27 @@ impl Plans {
     #[inline(always)]
     pub fn primitive_array(&self, element: ValueType) -> ClassId {
         self.primitive_arrays[element as usize]
+    }
+}
+
+/// In front of the table of all plans, since a stretch of a dump has few classes.
+pub(super) struct RecentPlans<'a> {
+    all: &'a Plans,
+    slots: [(Address, &'a Plan); 256],
+}
+
+impl<'a> RecentPlans<'a> {
+    pub fn new(all: &'a Plans) -> Self {
+        Self { all, slots: [(Address::NULL, all.instance(Address::NULL)); _] }
+    }
+
+    #[inline(always)]
+    pub fn instance(&mut self, class: Address) -> &'a Plan {
+        let slot = &mut self.slots[(class.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize];
+        if slot.0 != class {
+            *slot = (class, self.all.instance(class));
+        }
+        slot.1
     }
 }
 

@@ -71,7 +71,7 @@ impl Tree {
         for_each_in(&visited, &writer, shared_sizes, |object, number| {
             let slot = &shared_sizes[number as usize];
             let strength = Strength::ALL[strength_starts[1..].iter().take_while(|start| **start <= number).count()];
-            slot.store(writer.place(object, Parent::unpack(slot.load(Relaxed) as u32), strength), Relaxed);
+            slot.store(writer.place_numbered(object, Parent::unpack(slot.load(Relaxed) as u32), strength), Relaxed);
         });
         strength_starts.iter().for_each(|root| sizes[*root as usize] = 0);
         for number in (1..sizes.len()).rev() {
@@ -103,10 +103,10 @@ fn for_each_in(set: &Bits, writer: &Writer<'_>, by_number: &[AtomicU64], work: i
             if range.start % OBJECTS_BETWEEN_RESTS == 0 {
                 crate::memory::rest();
             }
-            for object in set.iter_in(range) {
+            set.each_in(range, |object| {
                 prefetch(by_number, number_at(object.index() + AHEAD) as usize);
                 work(object, number_at(object.index()));
-            }
+            });
         },
     );
 }
@@ -138,23 +138,49 @@ impl Writer<'_> {
     /// Places the object and what is folded into it, and gives their size.
     /// It recurses no deeper than [`HIGHEST_FOLD`](super::fold::HIGHEST_FOLD), whatever the heap.
     fn place(&self, object: ObjectId, parent: Parent, strength: Strength) -> u64 {
+        self.place_with(object, parent, strength, |child| self.place(child, Parent::Object(object), strength))
+    }
+
+    /// Most folded trees are one object, which then needs no call.
+    #[inline(always)]
+    fn place_numbered(&self, object: ObjectId, parent: Parent, strength: Strength) -> u64 {
+        self.place_with(
+            object,
+            parent,
+            strength,
+            #[inline(always)]
+            |child| {
+                self.place_with(child, Parent::Object(object), strength, |below| {
+                    self.place(below, Parent::Object(child), strength)
+                })
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn place_with(&self, object: ObjectId, parent: Parent, strength: Strength, place: impl Fn(ObjectId) -> u64) -> u64 {
         self.parents[object.index()].store(parent.pack(), Relaxed);
         self.strengths[object.index()].store(strength as u8, Relaxed);
         let mut size = self.graph.size(object);
         for &child in self.graph.edges(object).iter().filter(|child| self.folded.contains(**child)) {
-            let retained = self.place(child, Parent::Object(object), strength);
+            let retained = place(child);
             self.retain(child, retained);
             size += retained;
         }
         size
     }
 
-    #[inline]
+    #[inline(always)]
     fn retain(&self, object: ObjectId, bytes: u64) {
         let words = u32::try_from(bytes / 8).unwrap_or(LARGE);
         self.retained[object.index()].store(words, Relaxed);
         if words == LARGE {
-            self.large.lock().unwrap_or_else(PoisonError::into_inner).push([object.0.into(), bytes]);
+            self.retain_large(object, bytes);
         }
+    }
+
+    #[cold]
+    fn retain_large(&self, object: ObjectId, bytes: u64) {
+        self.large.lock().unwrap_or_else(PoisonError::into_inner).push([object.0.into(), bytes]);
     }
 }

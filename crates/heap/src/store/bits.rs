@@ -73,6 +73,16 @@ impl Bits {
         (range.start / 64..range.end.div_ceil(64)).flat_map(|at| members_of(at, self.words[at]))
     }
 
+    /// Like [`Self::iter_in`], for loops over all objects: it compiles to far less.
+    #[inline(always)]
+    pub fn each_in(&self, range: std::ops::Range<usize>, mut work: impl FnMut(ObjectId)) {
+        for (at, word) in (range.start / 64..).zip(&self.words[range.start / 64..range.end.div_ceil(64)]) {
+            for member in members_of(at, *word) {
+                work(member);
+            }
+        }
+    }
+
     /// Like [`Self::iter_in`], for the members that `other` has too.
     pub fn iter_shared_in(&self, other: &Self, range: std::ops::Range<usize>) -> impl Iterator<Item = ObjectId> {
         (range.start / 64..range.end.div_ceil(64)).flat_map(|at| members_of(at, self.words[at] & other.words[at]))
