@@ -103,11 +103,13 @@ fn a_jvm_in_a_container_is_reached_from_the_host() {
     if !Command::new(unshare[0]).args(&unshare[1..]).arg("true").status().is_ok_and(|status| status.success()) {
         return eprintln!("skipped: this system does not let users make namespaces");
     }
-    // The working folder is moved into the new /tmp, so that both sides still see it.
-    let own_tmp =
-        "mount -t tmpfs none /tmp && mkdir /tmp/work && mount -c --bind . /tmp/work && cd /tmp/work && exec \"$@\"";
-    let words = unshare.iter().chain(&["/bin/sh", "-c", own_tmp, "sh"]).map(ToString::to_string).collect::<Vec<_>>();
-    let mut subject = Subject::from_words(&[words, java_line(&[], "nothing")].concat());
+    // The working folder is moved into the new /tmp, so that both sides still see it. It gets a copy of the class,
+    // since the checkout may be under /tmp too.
+    let own_tmp = "cp \"$0/Subject.class\" . && mount -t tmpfs none /tmp && mkdir /tmp/work \
+        && mount -c --bind . /tmp/work && cd /tmp/work && exec \"$@\"";
+    let words = unshare.into_iter().chain(["/bin/sh", "-c", own_tmp, &CLASSES]).map(String::from);
+    let java = java_line(&[], "nothing").into_iter().map(|word| if word == *CLASSES { ".".to_owned() } else { word });
+    let mut subject = Subject::from_words(&words.chain(java).collect::<Vec<_>>());
     subject.pid = fs::read_to_string(format!("/proc/{0}/task/{0}/children", subject.pid)).unwrap().trim().to_owned();
 
     let listing = answer(&mut subject.whyoom(&["ps", "--format", "json"]));
