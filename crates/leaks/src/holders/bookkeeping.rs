@@ -22,7 +22,7 @@ pub fn cuts(heap: &Heap) -> Cuts {
     cuts
 }
 
-fn is_reference(heap: &Heap, object: ObjectId) -> bool {
+pub fn is_reference(heap: &Heap, object: ObjectId) -> bool {
     matches!(heap.class(object).family, Family::Reference(_))
 }
 

@@ -9,6 +9,7 @@ mod remedy;
 mod routes;
 mod search;
 
+pub use bookkeeping::is_reference;
 pub use frees::frees;
 pub use links::{LinkKind, Links};
 pub use path::steps;

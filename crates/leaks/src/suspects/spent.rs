@@ -8,6 +8,7 @@ use java::{Java, Role};
 use rustc_hash::FxHashMap;
 
 use super::{Case, Inquiry};
+use crate::holders::is_reference;
 use crate::scene::Scene;
 
 /// With this many left from earlier collections, nobody polls the queue.
@@ -109,10 +110,6 @@ fn is_entry(scene: &Scene<'_>, object: ObjectId) -> bool {
 
 fn is_node(scene: &Scene<'_>, object: ObjectId) -> bool {
     scene.links.roles.of_instances(scene.heap.class_id(object)) == Role::Node
-}
-
-fn is_reference(heap: &Heap, object: ObjectId) -> bool {
-    matches!(heap.class(object).family, Family::Reference(_))
 }
 
 /// The fields of a reference or entry but those that link it to its neighbours, which may be alive.
